@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from cds_service.cli import charts, operating, running, scores
+from cds_service.cli import charts, cohorts, deriving, exporting, operating, running, scores, updating, validating
 from risk_scores.errors import InputError
 
 app = typer.Typer(
@@ -13,19 +13,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, and so patient data
 )
-for command in (
-    running.demo,
-    running.serve,
-    operating.check,
-    operating.setup,
-    operating.alerts,
-    operating.records,
-    charts.assess,
-    charts.codes,
-    scores.scores,
-    scores.score,
-):
-    app.command()(command)
+for group in (running, operating, charts, scores, exporting, cohorts, validating, updating, deriving):
+    app.add_typer(group.commands)
 
 
 def main() -> None:

@@ -14,7 +14,10 @@ Paths = Annotated[
     typer.Argument(metavar="PATH...", help="Hook requests, Bundles or NDJSON, plain or gzipped; or folders of them."),
 ]
 
+commands = typer.Typer()
 
+
+@commands.command()
 def assess(
     paths: Paths,
     patient: Annotated[str | None, typer.Option(metavar="ID", help="Only this patient.")] = None,
@@ -50,6 +53,7 @@ def assess(
     print_json(document)
 
 
+@commands.command()
 def codes(
     paths: Paths,
     config: Config = None,

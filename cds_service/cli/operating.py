@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 _USUAL_PERIOD = timedelta(days=30)
 
+commands = typer.Typer()
 
+
+@commands.command()
 def check(config: Config = None) -> None:
     """Test the settings, the keys and the database, and say what to fix. The database is created or upgraded."""
     from cds_service.checks import run_checks
@@ -28,6 +31,7 @@ def check(config: Config = None) -> None:
     raise typer.Exit(0 if all(one.passed for one in checks) else 1)
 
 
+@commands.command()
 def setup(config: Config = None) -> None:
     """Print what to enter in Epic or another EHR: service URLs, prefetch keys and queries, and scopes."""
     from cds_service.settings import load_settings
@@ -36,6 +40,7 @@ def setup(config: Config = None) -> None:
     print("\n".join(setup_sheet(load_settings(config))))
 
 
+@commands.command()
 def alerts(
     config: Config = None,
     since: Annotated[str | None, typer.Option(metavar="TIME", help="By default, 30 days before the end.")] = None,
@@ -55,6 +60,7 @@ def alerts(
     (print_json if as_json else print_alert_report)(report)
 
 
+@commands.command()
 def records(
     config: Config = None,
     card: Annotated[str | None, typer.Option(metavar="UUID", help="One card.")] = None,

@@ -9,7 +9,10 @@ from risk_scores.errors import InputError
 
 _PORT = 8000
 
+commands = typer.Typer()
 
+
+@commands.command()
 def serve(
     config: Config = None,
     host: Annotated[str, typer.Option(metavar="H", help="The address to listen on.")] = "127.0.0.1",
@@ -32,6 +35,7 @@ def serve(
     server.serve(settings, "127.0.0.1" if host == "localhost" else host, port, workers, no_auth=no_auth)
 
 
+@commands.command()
 def demo(
     port: Annotated[int | None, typer.Option(min=0, max=65535, metavar="N", help="By default, any free port.")] = None,
     once: Annotated[bool, typer.Option("--once", help="Exit after the card.")] = False,

@@ -8,7 +8,10 @@ from cds_service.cli.options import AsJson, print_json
 from risk_scores import SCORES, InputError, score_named
 from risk_scores import score as score_values
 
+commands = typer.Typer()
 
+
+@commands.command()
 def scores(
     name: Annotated[str | None, typer.Argument(metavar="[SCORE]", help="A score to describe in full.")] = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print the Markdown itself.")] = False,
@@ -24,6 +27,7 @@ def scores(
         print_markdown(page)
 
 
+@commands.command()
 def score(
     name: Annotated[str, typer.Argument(metavar="SCORE", help="One of those that `periop scores` lists.")],
     values: Annotated[

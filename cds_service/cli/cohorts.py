@@ -1,0 +1,5 @@
+"""`periop cohort`."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""`periop derive`."""
+
+import typer
+
+commands = typer.Typer()

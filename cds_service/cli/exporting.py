@@ -1,0 +1,5 @@
+"""`periop export`."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""`periop update` and `periop study`."""
+
+import typer
+
+commands = typer.Typer()

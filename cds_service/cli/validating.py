@@ -1,0 +1,5 @@
+"""`periop validate` and `periop compare`."""
+
+import typer
+
+commands = typer.Typer()

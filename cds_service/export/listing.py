@@ -1,0 +1,33 @@
+"""A Bulk Data manifest, as a server sends it: the list of an export's files."""
+
+import msgspec
+
+from fhir_mapping.resources import Element, Link
+
+
+class Listed(Element):
+    type: str
+    url: str = ""
+    count: int | None = None
+
+
+class Listing(Element):
+    transaction_time: str
+    output: list[Listed] | None
+    request: str = ""
+    requires_access_token: bool = False
+    error: list[Listed] | None = None
+    outcome: list[Listed] | None = None
+    link: list[Link] | None = None
+
+    @property
+    def reports(self) -> list[Listed]:
+        """Bulk Data 4 renames `error`."""
+        return [*(self.error or ()), *(self.outcome or ())]
+
+    @property
+    def next_page(self) -> Link | None:
+        return next((one for one in self.link or () if one.relation == "next"), None)
+
+
+decode_listing = msgspec.json.Decoder(Listing, strict=False).decode

@@ -5,7 +5,16 @@ from pathlib import Path
 from typing import Annotated, Literal, Self, override
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
@@ -22,13 +31,14 @@ from risk_scores.errors import InputError, unknown_name
 from risk_scores.published import SAPS3
 
 type Address = Annotated[str, AfterValidator(checked_address)]
+type Origin = Annotated[str, AfterValidator(checked_origin)]
 
 _SQLITE = "sqlite:///"
 _LEAST_PERCENT = {"preop-patient-view": 1.0}  # it fires for everyone who opens the chart
 
 
 class Ehr(BaseModel):
-    """A system that may call us."""
+    """A system that may call us, launch the app, or both."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -37,11 +47,25 @@ class Ehr(BaseModel):
     jwks_url: Address | None = None
     fhir_servers: tuple[Address, ...] = ()
     smart_client_id: str | None = None
+    smart_client_secret: SecretStr | None = None
+    smart_key_file: Path | None = None
+    smart_scopes: str | None = None
+    smart_frame_origins: tuple[Origin, ...] = ()
+
+    @property
+    def calls_hooks(self) -> bool:
+        return bool(self.jwks_file or self.jwks_url)
+
+    @property
+    def launches_app(self) -> bool:
+        return bool(self.smart_client_id and self.fhir_servers)
 
     @model_validator(mode="after")
     def _has_keys(self) -> Self:
-        if (self.jwks_file is None) == (self.jwks_url is None):
-            raise ValueError("give either jwks_file or jwks_url")
+        if (self.jwks_file and self.jwks_url) or not (self.calls_hooks or self.launches_app):
+            raise ValueError("give either jwks_file or jwks_url; for the app alone, smart_client_id and fhir_servers")
+        if self.smart_client_secret and self.smart_key_file:
+            raise ValueError("give smart_client_secret or smart_key_file, not both")
         return self
 
 
@@ -58,7 +82,7 @@ class Settings(BaseSettings):
     # Who may call, and whom we call
     public_url: Address | None = None
     ehr: tuple[Ehr, ...] = ()
-    cors_origins: tuple[Annotated[str, AfterValidator(checked_origin)], ...] = ()
+    cors_origins: tuple[Origin, ...] = ()
     ca_bundle: Path | None = None
     fhir_deadline_seconds: float = Field(default=3, gt=0, le=60)
     max_concurrent_calls: int = Field(default=64, ge=1, le=512)
@@ -66,6 +90,8 @@ class Settings(BaseSettings):
     # What is kept
     database_url: str | None = Field(default=None, repr=False)
     retention_days: float = Field(default=180, gt=0, le=36_500)
+    session_key: SecretStr | None = Field(default=None, min_length=32)
+    session_key_file: Path | None = None
 
     # Alerts
     warning_percent: float = Field(default=5, gt=0, le=100)
@@ -165,18 +191,22 @@ def load_settings(path: Path | None = None, *, default_database: bool = True) ->
 
 def _from_folder(settings: Settings, folder: Path, default_database: bool) -> Settings:
     url = settings.database_url or (f"{_SQLITE}periop.db" if default_database else None)
+    writable = folder
     if url and url.startswith(_SQLITE) and (file := url.removeprefix(_SQLITE)) not in {"", ":memory:"}:
-        url = f"{_SQLITE}{folder / file}"
+        url, writable = f"{_SQLITE}{folder / file}", (folder / file).parent
     return settings.model_copy(
         update={
             "database_url": url,
             "ca_bundle": settings.ca_bundle and folder / settings.ca_bundle,
             "code_files": tuple(folder / file for file in settings.code_files),
-            "ehr": tuple(
-                one.model_copy(update={"jwks_file": one.jwks_file and folder / one.jwks_file}) for one in settings.ehr
-            ),
+            "session_key_file": folder / (settings.session_key_file or writable / "periop.key"),
+            "ehr": tuple(_ehr_from_folder(one, folder) for one in settings.ehr),
         }
     )
+
+
+def _ehr_from_folder(ehr: Ehr, folder: Path) -> Ehr:
+    return ehr.model_copy(update={name: folder / value for name, value in ehr if isinstance(value, Path)})
 
 
 def _fault(error: ErrorDetails) -> str:

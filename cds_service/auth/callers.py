@@ -96,6 +96,7 @@ class TokenCheck:
         self._known: dict[str, tuple[Caller, Keys]] = {
             ehr.issuer: (Caller(ehr.issuer, tuple(map(parse_url, ehr.fhir_servers))), keys_of(ehr, session))
             for ehr in settings.ehr
+            if ehr.calls_hooks
         }
 
     @property

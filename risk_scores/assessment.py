@@ -46,16 +46,20 @@ class Assessment:
 
     @property
     def risk(self) -> Span | None:
-        return self._risk_of(self.total)
+        return self.total and self.score.risk_of(self.total)
 
     @property
     def study_risk(self) -> Span | None:
-        return self._risk_of(self.study_total)
+        return self.study_total and self.score.risk_of(self.study_total)
 
-    def _risk_of(self, total: Span | None) -> Span | None:
-        if total is None or (equation := self.score.equation) is None:
+    @property
+    def local(self) -> Assessment | None:
+        """The same findings under the hospital's update, where the score carries one and has a result."""
+        from risk_scores.scoring import assess
+
+        if self.score.local is None or self.total is None:
             return None
-        return Span(equation.probability(total.low), equation.probability(total.high))
+        return assess(self.score.local.model, self.findings)
 
     @property
     def assumed_absent(self) -> list[Input]:
@@ -86,6 +90,21 @@ class Assessment:
                 and (finding.rejected or not _is_assumed_absent(each, finding))
             },
             version=self.score.version,
+            derived=self.score.is_derived,
+            local=self._local_json(),
+        )
+
+    def _local_json(self) -> Json | None:
+        if (fit := self.score.local) is None or (local := self.local) is None:
+            return None
+        return _without_empty(
+            risk=list(local.risk or ()),
+            study_risk=list(local.study_risk or ()),
+            missing=[each.name for each in local.missing],
+            method=fit.update.method.value,
+            period=list(fit.update.period or ()),
+            subgroup=fit.subgroup,
+            version=fit.update.version,
         )
 
 

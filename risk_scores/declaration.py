@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from risk_scores.equations import Equation, LogScore
 from risk_scores.errors import InputError, unknown_name
@@ -11,6 +11,9 @@ from risk_scores.inputs import Criterion, Input, snake_case
 from risk_scores.numbers import Derived
 from risk_scores.span import Span
 from risk_scores.terms import Term
+
+if TYPE_CHECKING:
+    from risk_scores.local.update import Update
 
 
 class Quote(NamedTuple):
@@ -38,21 +41,46 @@ class Provision(NamedTuple):
     """An exclusion that holds for most patients, so there is no result while its input could not be read."""
 
 
+type OutcomeColumn = Literal["died_in_hospital", "died_7d", "died_30d"]
+
+OUTCOME_COLUMNS: tuple[OutcomeColumn, ...] = get_args(OutcomeColumn.__value__)
+
+
+class LocalFit(NamedTuple):
+    """A hospital's update, as it rides on the score that it updates."""
+
+    model: Score
+    """The same inputs under the local coefficients."""
+
+    update: Update
+    subgroup: str | None
+    """The kind of operation for which `model` holds, where it does not hold for all."""
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Score:
     id: str
     title: str
-    version: int
-    """Rises whenever the same inputs would give another result."""
+    version: int | str
+    """Rises whenever the same inputs would give another result. A derived score's is the digest of its file."""
 
     citation: str
     outcome: str
     horizon: str
+    outcome_column: OutcomeColumn | None
+    """The column of a cohort that holds the outcome, if one does."""
+
+    if_alive_at_one_week: bool = False
+    """Those who died in the first week are no part of its population."""
+
     population: str
     performance: str | None = None
 
     terms: tuple[Term, ...]
     has_points: bool
+    low_is_bad: bool = False
+    """Risk falls as the total rises."""
+
     equation: Equation | None
     equations: Mapping[str, LogScore] = field(default_factory=dict)
     """Those that a site may choose from, where the paper gives several."""
@@ -81,6 +109,11 @@ class Score:
     judgements: tuple[str, ...] = ()
     """What we chose where the sources are silent or differ."""
 
+    is_derived: bool = False
+    """Made from a hospital's own outcomes, and never published."""
+
+    local: LocalFit | None = None
+
     @cached_property
     def factors(self) -> tuple[Input, ...]:
         """The inputs that bear on the total. A derived one follows those that it is worked out from."""
@@ -105,12 +138,20 @@ class Score:
     def equation_name(self) -> str | None:
         return self.equation.name if isinstance(self.equation, LogScore) else None
 
+    @property
+    def equation_key(self) -> str | None:
+        """What `using` takes to choose the equation that is in use."""
+        return next((key for key, equation in self.equations.items() if equation == self.equation), None)
+
     def using(self, equation: str) -> Score:
         if not self.equations:
             raise InputError(f"{self.id} has no choice of equation.")
         if snake_case(equation) not in self.equations:
             raise unknown_name(f"{self.id} equation", equation, self.equations)
         return replace(self, equation=self.equations[snake_case(equation)])
+
+    def risk_of(self, total: Span) -> Span | None:
+        return Span(*sorted(map(self.equation.probability, total))) if self.equation else None
 
     def band(self, total: float) -> Band | None:
         return next((band for band in self.bands if band.lowest <= total <= band.highest), None)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 
 def _expit(logit: float) -> float:
-    return 1 / (1 + math.exp(-logit))
+    # Far below any logit that matters, `exp` would overflow.
+    return 1 / (1 + math.exp(-max(logit, -700)))
 
 
 class Logistic(NamedTuple):

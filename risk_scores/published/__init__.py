@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from risk_scores.declaration import Score
 from risk_scores.errors import unknown_name
+from risk_scores.inputs import Input
 from risk_scores.published.chae import CHAE_1MONTH, CHAE_1WEEK
 from risk_scores.published.euroscore import EUROSCORE_ADDITIVE, EUROSCORE_LOGISTIC
 from risk_scores.published.euroscore_ii import EUROSCORE_II
@@ -17,6 +18,7 @@ __all__ = [
     "CHAE_1MONTH",
     "CHAE_1WEEK",
     "EUROSCORE_II",
+    "INPUTS",
     "POSPOM",
     "POSTOPERATIVE",
     "PREOPERATIVE",
@@ -31,6 +33,7 @@ PREOPERATIVE = (S_MPM, POSPOM, EUROSCORE_LOGISTIC, EUROSCORE_ADDITIVE, EUROSCORE
 POSTOPERATIVE = (CHAE_1WEEK, CHAE_1MONTH)
 
 SCORES: Mapping[str, Score] = {score.id: score for score in (*PREOPERATIVE, SAPS3, *POSTOPERATIVE)}
+INPUTS: Mapping[str, Input] = {each.name: each for score in SCORES.values() for each in score.inputs}
 
 
 def score_named(name: str) -> Score:

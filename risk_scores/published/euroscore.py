@@ -78,6 +78,7 @@ EUROSCORE_LOGISTIC = Score(
     citation="Roques et al., Eur Heart J 2003;24:881",
     outcome="death",
     horizon="early after surgery",
+    outcome_column="died_in_hospital",
     population="Adults having cardiac surgery.",
     performance="For hospital death in 95,240 Dutch operations, 2007-12 (Siregar 2016): AUC 0.83 to 0.87, and "
     "calibration-in-the-large about -1, which is more than twice the deaths seen.",

@@ -60,6 +60,7 @@ EUROSCORE_II = Score(
     citation="Nashef et al., Eur J Cardiothorac Surg 2012;41:734",
     outcome="death",
     horizon="in hospital",
+    outcome_column="died_in_hospital",
     population="Adults having cardiac surgery.",
     terms=(
         slope(AGE, 0.0285181, origin=59),

@@ -109,6 +109,7 @@ POSPOM = Score(
     citation="Le Manach et al., Anesthesiology 2016;124:570",
     outcome="death",
     horizon="in hospital",
+    outcome_column="died_in_hospital",
     population="Any procedure with an anaesthetist: 5,507,834 adults, all of France, 2010. 0.47% died in the "
     "derivation half and 0.54% in the validation half.",
     performance="C statistic 0.944 and 0.929 in the two halves; slightly low between 1 and 10%.",

@@ -30,6 +30,7 @@ RCRI = Score(
     citation="Lee et al., Circulation 1999;100:1043",
     outcome="major cardiac events",
     horizon="in hospital",
+    outcome_column=None,
     population="Non-cardiac surgery. The events are infarction, pulmonary oedema, ventricular fibrillation or "
     "arrest, and complete heart block.",
     terms=(

@@ -36,6 +36,7 @@ S_MPM = Score(
     citation="Glance et al., Ann Surg 2012;255:696",
     outcome="death",
     horizon="within 30 days",
+    outcome_column="died_30d",
     population="Non-cardiac surgery: 298,772 patients in ACS NSQIP, United States, 2005-07, of whom 1.34% died.",
     performance="C statistic 0.897 in the validation half.",
     terms=(

@@ -173,6 +173,7 @@ SAPS3 = Score(
     citation="Moreno et al., Intensive Care Med 2005;31:1345",
     outcome="death",
     horizon="in hospital",
+    outcome_column="died_in_hospital",
     population="Patients admitted to ICUs in seven world regions.",
     performance="aROC 0.848. Observed over expected deaths under the global equation ran from 0.84 in Central and "
     "Western Europe to 1.30 in Central and South America.",

@@ -37,6 +37,7 @@ SORT = Score(
     citation="Protopapa et al., Br J Surg 2014;101:1774",
     outcome="death",
     horizon="within 30 days",
+    outcome_column="died_30d",
     population="Inpatients of 16 or over, having surgery that is neither cardiac nor neurosurgical.",
     terms=(
         levels(ASA, {"I": 0, "II": 0, "III": 1.411, "IV": 2.388, "V": 4.081}),

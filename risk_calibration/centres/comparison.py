@@ -1,0 +1,99 @@
+"""Each centre's effect, its interval, and whether it is an outlier."""
+
+import math
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from risk_calibration.centres.mixed_model import MixedModel
+from risk_calibration.documents import as_json
+from risk_calibration.measures import Interval, checked, intercept_fit, line_fit, tally
+from risk_calibration.solver import expit, merge_equal
+from risk_scores.assessment import Json
+from risk_scores.errors import InputError, unknown_name
+
+type Form = Literal["slope", "offset"]
+"""Whether the score's slope is fitted again, so that no recalibration can change the comparison, or held at 1."""
+
+FEWEST_DEATHS = 10
+_Z = 1.96  # as the paper has it
+
+
+class Centre(NamedTuple):
+    centre: str
+    n: int
+    observed: int
+    expected: float
+    """By the score as it was given."""
+
+    expected_at_average: float
+    """By the score refitted to all centres together, so that these add up to the deaths observed."""
+
+    effect: float
+    """In log odds against the average centre, and drawn towards 0 where the centre has few patients."""
+
+    cond_sd: float
+    effect_ci: Interval
+    outlier: Literal["high", "low"] | None
+
+
+class Comparison(NamedTuple):
+    form: Form
+    fixed: tuple[float, ...]
+    """The intercept, then the slope if it was fitted."""
+
+    tau: float
+    """The standard deviation between centres. At 0 they differ no more than chance would have it."""
+
+    loglik: float
+    centres: tuple[Centre, ...]
+
+    def outliers(self, side: Literal["high", "low"]) -> list[str]:
+        return [each.centre for each in self.centres if each.outlier == side]
+
+    def as_json(self) -> Json:
+        centres = [{name: value for name, value in as_json(each).items() if value is not None} for each in self.centres]
+        return {**as_json(self), "singular": self.tau == 0, "centres": centres}
+
+
+def fit_centres(
+    log_odds: ArrayLike, deaths: ArrayLike, centre: ArrayLike, counts: ArrayLike | None = None, *, form: Form = "slope"
+) -> Comparison:
+    """A row stands for `counts` patients (one by default) of one centre, of whom `deaths` died."""
+    if form not in ("slope", "offset"):
+        raise unknown_name("form", form, ("slope", "offset"))
+    log_odds, deaths, counts = checked(log_odds, deaths, counts)
+    used = counts > 0
+    names, codes = np.unique(np.asarray(centre)[used], return_inverse=True)
+    merged = merge_equal([codes, log_odds[used]])
+    codes, log_odds = codes[merged.rows], log_odds[used][merged.rows]
+    deaths, counts = merged.total(deaths[used]), merged.total(counts[used])
+
+    if len(names) < 2:
+        raise InputError(f"A comparison needs at least two centres, and these rows hold {len(names)}.")
+    if min(deaths.sum(), (counts - deaths).sum()) < FEWEST_DEATHS:
+        raise InputError(
+            f"A comparison needs at least {FEWEST_DEATHS} deaths and as many survivors, and these {counts.sum():,.0f} "
+            f"rows hold {deaths.sum():,.0f} deaths. Use a longer period."
+        )
+    pooled = (line_fit if form == "slope" else intercept_fit)(tally(log_odds, deaths, counts))
+    if pooled is None:
+        raise InputError("The score's slope cannot be fitted: it is constant, or parts the deaths from the survivors.")
+    ones = np.ones_like(counts)
+    columns, offset = (np.array([ones, log_odds]), 0.0) if form == "slope" else (np.array([ones]), log_odds)
+    found = MixedModel(columns, offset, deaths, counts, np.bincount(codes)).fit(pooled.coefficients)
+
+    by_row = counts, deaths, counts * expit(log_odds), counts * expit(offset + pooled.coefficients @ columns)
+    totals = (np.bincount(codes, each).tolist() for each in by_row)
+    rows = zip(names.tolist(), *totals, found.effects.tolist(), found.effect_sd.tolist(), strict=True)
+    centres = tuple(_centre(*row) for row in rows)
+    return Comparison(form, tuple(found.fixed.tolist()), math.sqrt(found.variance), found.log_likelihood, centres)
+
+
+def _centre(
+    name: object, n: float, observed: float, expected: float, average: float, effect: float, sd: float
+) -> Centre:
+    low, high = effect - _Z * sd, effect + _Z * sd
+    outlier: Literal["high", "low"] | None = "high" if low > 0 else "low" if high < 0 else None
+    return Centre(str(name), int(n), int(observed), expected, average, effect, sd, (low, high), outlier)

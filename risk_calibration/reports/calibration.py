@@ -1,0 +1,87 @@
+"""Observed against predicted mortality."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+from risk_calibration.curves import calibration_curve
+from risk_calibration.distributions import wilson_interval
+from risk_calibration.measures import Tally, tenths_of_risk
+from risk_calibration.reports import numbers
+from risk_calibration.reports.blocks import Plot
+from risk_calibration.reports.figures import COLOURS, GREY, MARKERS, drawing, finish, label, panels
+
+PERCENT = FuncFormatter(lambda share, _: f"{share * 100:zg}%")
+HOW_TO_READ = (
+    "Each point is about a tenth of the patients, with its interval. The curve is smoothed, and is drawn from "
+    "twenty deaths up. Below the dashed line, fewer died than predicted."
+)
+
+
+@drawing
+def calibration_plot(series: Mapping[str, Tally]) -> Plot:
+    """One or several sets of predictions, on plain scales and on scales that spread out the low risks."""
+    figure, (plain, spread) = panels(2, height=4.2)
+    for place, (name, rows) in enumerate(series.items()):
+        draw_calibration(plain, rows, place, name)
+        draw_calibration(spread, rows, place, name)
+    plain.set_title("Plain scale")
+    spread.set_title("Logarithmic scale, to show low risks")
+    square(plain)
+    lowest = min(float(tenths.expected[0] / tenths.n[0]) for tenths in map(tenths_of_risk, series.values()))
+    _square_logarithmic(spread, lowest / 3, plain.get_xlim()[1])
+    if len(series) > 1:
+        figure.legend(*plain.get_legend_handles_labels(), loc="outside lower center", ncols=min(len(series), 3))
+    totals = (
+        f"{name}: {numbers.percent(rows.deaths.sum() / rows.counts.sum())} died, and "
+        f"{numbers.percent(float(np.average(rows.risk, weights=rows.counts)))} were predicted to."
+        for name, rows in series.items()
+    )
+    return finish(figure, alt=f"Calibration plot. {' '.join(totals)}", caption=f"Calibration. {HOW_TO_READ}")
+
+
+def draw_calibration(axes: Axes, rows: Tally, place: int, name: str) -> None:
+    colour, marker = COLOURS[place % len(COLOURS)], MARKERS[place % len(MARKERS)]
+    if curve := calibration_curve(rows):
+        axes.fill_between(curve.predicted, curve.low, curve.high, color=colour, alpha=0.13, linewidth=0)
+        axes.plot(curve.predicted, curve.observed, color=colour)
+    tenths = tenths_of_risk(rows)
+    predicted = np.divide(tenths.expected, tenths.n)
+    low, high = np.transpose(list(map(wilson_interval, tenths.observed, tenths.n, strict=True)))
+    axes.vlines(predicted, low, high, color=colour, linewidth=0.9)
+    observed = np.divide(tenths.observed, tenths.n)
+    axes.plot(
+        predicted,
+        observed,
+        marker,
+        color=colour,
+        markeredgecolor="white",
+        markeredgewidth=0.5,
+        markersize=5.5,
+        label=label(name),
+    )
+
+
+def square(axes: Axes) -> None:
+    """Give both axes one scale, so that agreement is the diagonal."""
+    top = min(1, 1.04 * max(axes.dataLim.x1, axes.dataLim.y1))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    _frame(axes, 0, top)
+
+
+def _square_logarithmic(axes: Axes, bottom: float, top: float) -> None:
+    axes.set(xscale="log", yscale="log")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(LogLocator(subs=(1, 3) if top / bottom < 2000 else (1,)))
+        axis.set_minor_locator(NullLocator())
+    _frame(axes, bottom, top)
+
+
+def _frame(axes: Axes, bottom: float, top: float) -> None:
+    axes.plot([bottom, top], [bottom, top], "--", color=GREY, linewidth=1, zorder=1)
+    axes.set(xlim=(bottom, top), ylim=(bottom, top), xlabel="Predicted", ylabel="Observed")
+    axes.xaxis.set_major_formatter(PERCENT)
+    axes.yaxis.set_major_formatter(PERCENT)

@@ -1,0 +1,118 @@
+"""Every measure and centre effect against R (glm, pROC, lme4), on a simulated registry and two real cohorts."""
+
+import json
+from functools import cache
+
+import polars as pl
+import pytest
+
+from risk_calibration.centres import fit_centres
+from risk_calibration.measures import measure, tally
+
+METHODS_THAT_NEED_A_FINITE_FIT = {"revision", "shrinkage", "closed_test"}
+
+
+@cache
+def cohort(data, name):
+    """R's answers, and the table with its terms and its outcome, worked out here as `about` describes them."""
+    answers = json.loads((data / "cohorts" / f"{name}_expected.json").read_text())
+    made = {
+        "registry": {"age": (pl.col("age") - 58).clip(1)},
+        "gusto": {
+            "died": "day30",
+            "centre": "regl",
+            "age_over_65": pl.col("age") > 65,
+            "female": pl.col("sex") == "female",
+        },
+        "ems_icu": {
+            "died": "HospitalDischargeName",
+            "centre": "Unit",
+            "log_score": (pl.col("Saps3Points") + 20.5958).log(),
+        },
+    }[name]
+    table = pl.read_csv(data / "cohorts" / f"{name}.csv.gz", infer_schema_length=None if name == "ems_icu" else 5000)
+    return answers, table.with_columns(intercept=1, **made)
+
+
+def log_odds(answers, rows, coefficients):
+    return sum(rows[term].to_numpy() * value for term, value in zip(answers["terms"], coefficients, strict=True))
+
+
+def assert_measures(answers, rows, coefficients, expected):
+    found = measure(tally(log_odds(answers, rows, coefficients), rows["died"])).as_json()
+    for name, value in expected.items():
+        if name in ("hl_c", "hl_h"):
+            for part in value:
+                assert found[name][part] == pytest.approx(value[part], rel=1e-6, abs=1e-6), (name, part)
+        elif name != "rms_val_prob":
+            assert found[name] == pytest.approx(value, rel=1e-8, abs=1e-6), name
+
+
+def held_out(name, table, key, case):
+    if name == "gusto":
+        return table.filter(regl=case["test_region"])
+    if name == "registry":
+        rows = table.filter(year=case["test_year"])
+        return rows if case["subgroup"] == "all" else rows.filter(subgroup=case["subgroup"])
+    rows = table.filter(pl.col("UnitAdmissionDateTime") >= "2013-07-01")
+    return rows if key == "all" else rows.filter(pl.col("AdmissionTypeName_pri") > 1)
+
+
+@pytest.mark.parametrize("name", ["registry", "gusto", "ems_icu"])
+def test_every_measure_of_every_method_agrees_with_r(data, name):
+    answers, table = cohort(data, name)
+    for key, case in answers["cases"].items():
+        rows = held_out(name, table, key, case)
+        assert len(rows) == case["n_test"]
+        coefficients = {"original": case.get("start", answers["original"]), **case["coefficients"]}
+        for method, expected in case["validation"].items():
+            if case["mle_exists"] or method not in METHODS_THAT_NEED_A_FINITE_FIT:
+                assert_measures(answers, rows, coefficients[method], expected)
+
+
+def assert_centres(answers, rows, coefficients, expected):
+    found = fit_centres(log_odds(answers, rows, coefficients), rows["died"], rows["centre"], form=expected["form"])
+    assert [each.centre for each in found.centres] == expected["centres"]
+    for name in ("n", "observed", "expected", "effect", "cond_sd"):
+        assert [getattr(each, name) for each in found.centres] == pytest.approx(expected[name], abs=1e-3), name
+    assert found.tau == pytest.approx(expected["tau"], abs=1e-3)
+    assert found.fixed == pytest.approx(expected["fixed"], abs=1e-3)
+    assert found.loglik == pytest.approx(expected["loglik"], abs=1e-3)
+    assert (found.tau == 0) == expected["singular"]
+    assert (found.outliers("high"), found.outliers("low")) == (expected["outliers_high"], expected["outliers_low"])
+
+
+@pytest.mark.parametrize("name", ["registry", "gusto", "ems_icu"])
+def test_every_comparison_of_centres_agrees_with_lme4(data, name):
+    answers, table = cohort(data, name)
+    for expected in (each for each in answers["benchmarks"] if each["nAGQ"] == 1):
+        rows = table.filter(pl.col("regl") != 1) if name == "gusto" else table
+        if "years" in expected:
+            rows = rows.filter(pl.col("year").is_between(*expected["years"]))
+        case = answers["cases"].get(expected.get("case"))
+        assert_centres(
+            answers, rows, case["coefficients"][expected["model"]] if case else answers["original"], expected
+        )
+
+
+def test_without_the_true_outlier_no_centre_is_blamed(data):
+    answers, table = cohort(data, "registry")
+    for expected in answers["benchmarks_without_centre_A"]:
+        rows = table.filter(pl.col("centre") != "A", year=expected["year"])
+        assert_centres(answers, rows, answers["original"], expected)
+
+
+def test_the_original_models_agree_with_r_on_whole_cohorts(data):
+    answers, table = cohort(data, "registry")
+    assert_measures(answers, table, answers["original"], answers["original_on_all_rows"])
+    variable = answers["subgroup_as_variable"]
+    later = table.filter(year=2012).with_columns(
+        **{each: pl.col("subgroup") == each for each in ("avr", "avr_cabg", "other")}
+    )
+    for subgroup, expected in variable["validation"].items():
+        rows = later if subgroup == "all" else later.filter(subgroup=subgroup)
+        assert_measures(variable, rows, variable["coefficients"], expected)
+    answers, table = cohort(data, "gusto")
+    assert_measures(
+        answers, table.filter(pl.col("regl") != 1), answers["original"], answers["original_on_other_regions"]
+    )

@@ -17,7 +17,8 @@ from cds_service.hooks.routes import HookRoutes
 from cds_service.logs import request_id
 from cds_service.metrics import Metrics
 from cds_service.settings import Settings
-from cds_service.storage.store import StorageError, Store
+from cds_service.storage.database import StorageError
+from cds_service.storage.store import Store
 from cds_service.web import json_response
 from risk_scores.errors import InputError
 

@@ -18,8 +18,8 @@ from cds_service.app import create_app
 from cds_service.logs import LOGGING
 from cds_service.metrics import SHARED_FOLDER
 from cds_service.settings import Settings
-from cds_service.storage.database import Database
-from cds_service.storage.store import StorageError, Store
+from cds_service.storage.database import Database, StorageError
+from cds_service.storage.store import Store
 from fhir_mapping.orders import prepare_orders
 from risk_scores.errors import InputError
 

@@ -18,6 +18,7 @@ from fhir_mapping.resources import (
 )
 from fhir_mapping.shipped import Tags
 from fhir_mapping.sources import Source
+from risk_scores.entries import Entry
 
 
 class Directory:
@@ -71,6 +72,9 @@ class Chart:
 
         self.possibly_partial: set[Source] = set()
         """Sources of which the server said that more may exist elsewhere."""
+
+        self.entries: Sequence[Entry] = ()
+        """What clinicians entered in the app for this patient, the oldest first."""
 
         self._own = patient.reference
         self._tagged: defaultdict[tuple[type[Record], str], dict[object, tuple[Record, Tags]]] = defaultdict(dict)

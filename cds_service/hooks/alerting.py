@@ -9,7 +9,8 @@ from cds_service.hooks.services import Service
 from cds_service.metrics import Metrics
 from cds_service.outcomes import SHOWN, Silence
 from cds_service.settings import Settings
-from cds_service.storage.store import CardRecord, StorageError, Store, digest
+from cds_service.storage.database import StorageError
+from cds_service.storage.store import CardRecord, Store, digest
 from fhir_mapping.times import DAY
 
 _log = logging.getLogger(__name__)

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy.engine.interfaces import DBAPIConnection
@@ -16,8 +17,13 @@ WAIT_SECONDS = 2
 """The longest that a call waits for a connection, a lock or a statement."""
 
 _COMMANDS_WAIT_SECONDS = 60
+_DELETED_AT_ONCE = 500
 _OWNER_ONLY = 0o600
 _MIGRATION_LOCK = 0x7065_7269_6F70
+
+
+class StorageError(Exception):
+    """Its message is the kind of failure alone, since a driver's may quote what was being written."""
 
 
 class Database:
@@ -82,6 +88,34 @@ class Database:
         return engine
 
     @contextmanager
+    def connection(self) -> Iterator[sql.Connection]:
+        """A connection for a call."""
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except SQLAlchemyError as error:
+            raise StorageError(type(error.orig if isinstance(error, DBAPIError) else error).__name__) from None
+
+    @contextmanager
+    def durably(self, connection: sql.Connection) -> Iterator[None]:
+        """In one commit that is on the disk before it is acknowledged."""
+        if self.is_sqlite:
+            connection.exec_driver_sql("PRAGMA synchronous = FULL")
+        connection.exec_driver_sql("BEGIN")
+        yield  # on a failure, the pool rolls back
+        connection.exec_driver_sql("COMMIT")
+        if self.is_sqlite:
+            connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
+
+    def delete(self, key: sql.Column[Any], where: sql.ColumnElement[bool]) -> None:
+        """A few rows at a time, so that no call waits long behind it."""
+        delete = key.table.delete().where(key.in_(sql.select(key).where(where).limit(_DELETED_AT_ONCE)))
+        deleted = _DELETED_AT_ONCE
+        while deleted >= _DELETED_AT_ONCE:
+            with self.connection() as connection:
+                deleted = connection.execute(delete).rowcount
+
+    @contextmanager
     def explaining(self) -> Iterator[sql.Connection]:
         """A connection for a command, whose failure is the user's to mend."""
         try:
@@ -127,13 +161,17 @@ class Database:
         self.engine.dispose()
 
 
+def storable(text: str) -> str:
+    return text.replace("\0", "")  # PostgreSQL refuses it
+
+
 def _limit_statements(connection: DBAPIConnection, _: object) -> None:
     # Not among the connection's `options`, which would replace those in the URL.
     connection.cursor().execute(f"SET statement_timeout = {1000 * WAIT_SECONDS}")
 
 
 def _tune_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    # What is committed survives a killed process. `Store` asks for more where a power cut must not lose it either.
+    # What is committed survives a killed process. `durably` asks for more where a power cut must not lose it either.
     connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA synchronous = NORMAL")
     connection.execute("PRAGMA secure_delete = ON")  # what has passed its time is gone from the file too

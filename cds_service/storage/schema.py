@@ -45,3 +45,23 @@ feedback = sql.Table(
     sql.Column("band_low", sql.Integer, nullable=False),
     sql.Column("band_high", sql.Integer, nullable=False),
 )
+
+entries = sql.Table(
+    "entries",
+    metadata,
+    sql.Column("id", sql.BigInteger().with_variant(sql.Integer, "sqlite"), primary_key=True),
+    sql.Column("at", sql.Double, nullable=False, index=True),
+    sql.Column("issuer", sql.Text, nullable=False),
+    sql.Column("patient", sql.Text, nullable=False, index=True),
+    sql.Column("subject_names", sql.JSON, nullable=False),
+    sql.Column("subject_began", sql.Double),
+    sql.Column("input", sql.Text, nullable=False),
+    sql.Column("low", sql.Double),
+    sql.Column("high", sql.Double),
+    sql.Column("charted_low", sql.Double),
+    sql.Column("charted_high", sql.Double),
+    sql.Column("author", sql.Text, nullable=False),
+    sql.Column("author_name", sql.Text),
+    sql.Column("written", sql.Text, nullable=False),
+    sql.Column("withdrawn", sql.Boolean, nullable=False),
+)

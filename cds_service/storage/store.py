@@ -3,27 +3,19 @@
 import hashlib
 import time
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
 import sqlalchemy as sql
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from cards.alerts import RiskBand
-from cds_service.storage.database import Database
+from cds_service.storage.database import Database, storable
+from cds_service.storage.entries import EntryBook
 from cds_service.storage.schema import calls, feedback, used_tokens
 from fhir_mapping.times import DAY, HOUR
 from risk_scores.assessment import Json
-
-_PURGED_AT_ONCE = 500
-"""Few enough that no call waits long behind it."""
-
-
-class StorageError(Exception):
-    """Its message is the kind of failure alone, since a driver's may quote what was being written."""
 
 
 class CardRecord(NamedTuple):
@@ -52,6 +44,7 @@ def digest(*parts: str | None) -> str:
 class Store:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.entries = EntryBook(database)
         insert = sqlite.insert if database.is_sqlite else postgresql.insert
         self._add_token = insert(used_tokens).on_conflict_do_nothing().execution_options(preserve_rowcount=True)
         self._add_feedback = insert(feedback).on_conflict_do_nothing()
@@ -62,26 +55,18 @@ class Store:
             feedback.c.at > sql.bindparam("since"),
         )
 
-    @contextmanager
-    def _connection(self) -> Iterator[sql.Connection]:
-        try:
-            with self._database.engine.connect() as connection:
-                yield connection
-        except SQLAlchemyError as error:
-            raise StorageError(type(error.orig if isinstance(error, DBAPIError) else error).__name__) from None
-
     def check(self) -> None:
-        with self._connection() as connection:
+        with self._database.connection() as connection:
             connection.execute(sql.select(used_tokens.c.digest).limit(1)).all()
 
     def use_token(self, issuer: str, jti: str, expires_at: float) -> bool:
         """True the first time only, across every worker and replica."""
-        with self._connection() as connection:
+        with self._database.connection() as connection:
             row = {"digest": digest(issuer, jti), "expires_at": float(expires_at)}
             return connection.execute(self._add_token, row).rowcount == 1
 
     def overridden_bands(self, subject: str, since: float) -> list[RiskBand]:
-        with self._connection() as connection:
+        with self._database.connection() as connection:
             return [RiskBand(*row) for row in connection.execute(self._overrides, {"subject": subject, "since": since})]
 
     def record(self, issuer: str, service: str, outcome: str, card: CardRecord | None) -> None:
@@ -90,7 +75,7 @@ class Store:
             row |= {
                 "card": card.card["uuid"],
                 "patient": card.patient,
-                "user_id": card.user and _storable(card.user),
+                "user_id": card.user and storable(card.user),
                 "subject": card.subject,
                 "band_low": card.band.low,
                 "band_high": card.band.high,
@@ -98,39 +83,27 @@ class Store:
                 # No command could ever read it from memory.
                 "record": None if self._database.is_in_memory else zlib.compress(msgspec.json.encode(card.card), 1),
             }
-        with self._connection() as connection:
+        with self._database.connection() as connection:
             connection.execute(self._add_call, row)
 
     def add_feedback(self, issuer: str, items: Sequence[Feedback]) -> None:
         """Feedback on a card that this issuer was not shown is dropped. A repeat changes nothing."""
         copied = (calls.c.card, calls.c.service, calls.c.subject, calls.c.band_low, calls.c.band_high)
         own = sql.select(*copied).where(
-            calls.c.issuer == issuer, calls.c.card.in_({_storable(one.card) for one in items})
+            calls.c.issuer == issuer, calls.c.card.in_({storable(one.card) for one in items})
         )
-        with self._connection() as connection:
+        with self._database.connection() as connection:
             cards = {row.card: row._asdict() for row in connection.execute(own)}
             rows = [
-                {name: text and _storable(text) for name, text in item._asdict().items()}
+                {name: text and storable(text) for name, text in item._asdict().items()}
                 | cards[item.card]
                 | {"at": time.time()}
                 for item in sorted(items, key=lambda one: one[:3])  # by key, or two batches could deadlock
                 if item.card in cards
             ]
             if rows:
-                with self._durably(connection):
+                with self._database.durably(connection):
                     connection.execute(self._add_feedback, rows)
-
-    @contextmanager
-    def _durably(self, connection: sql.Connection) -> Iterator[None]:
-        """In one commit that is on the disk before it is acknowledged."""
-        is_sqlite = self._database.is_sqlite
-        if is_sqlite:
-            connection.exec_driver_sql("PRAGMA synchronous = FULL")
-        connection.exec_driver_sql("BEGIN")
-        yield  # on a failure, the pool rolls back
-        connection.exec_driver_sql("COMMIT")
-        if is_sqlite:
-            connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
 
     def purge(self, retention_days: float) -> None:
         now = time.time()
@@ -140,24 +113,16 @@ class Store:
             (feedback.c.at, feedback.c.at < oldest),
             (calls.c.id, calls.c.at < oldest),
         ):
-            delete = key.table.delete().where(key.in_(sql.select(key).where(is_old).limit(_PURGED_AT_ONCE)))
-            deleted = _PURGED_AT_ONCE
-            while deleted >= _PURGED_AT_ONCE:
-                with self._connection() as connection:
-                    deleted = connection.execute(delete).rowcount
+            self._database.delete(key, is_old)
         if self._database.file:
             self._empty_the_log()
 
     def _empty_the_log(self) -> None:
         """SQLite's log holds copies of what was deleted. Waiting for a reader, such as a backup, would stop calls."""
-        with self._connection() as connection:
+        with self._database.connection() as connection:
             wait = connection.exec_driver_sql("PRAGMA busy_timeout").scalar_one()
             connection.exec_driver_sql("PRAGMA busy_timeout = 0")
             try:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
             finally:
                 connection.exec_driver_sql(f"PRAGMA busy_timeout = {wait}")
-
-
-def _storable(text: str) -> str:
-    return text.replace("\0", "")  # PostgreSQL refuses it

@@ -19,7 +19,7 @@ from risk_scores.inputs import Input
 from risk_scores.published.common import ASA
 from risk_scores.span import Span
 
-_URGENT_DAYS = 3
+URGENT_DAYS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,10 +41,10 @@ class AsaClass(Latest):
             return objection
         if any(earlier.ended and when.start <= earlier.ended.end for earlier in view.earlier_operations):
             return Objection("was given for an earlier operation")
-        if when.end >= view.window_start(_URGENT_DAYS, or_this_stay=True):
+        if when.end >= view.window_start(URGENT_DAYS, or_this_stay=True):
             return None
         if charted_urgency(view).span != ELECTIVE or _is_marked_emergency(view, candidate.observation):
-            return Objection(f"is from before this stay and the last {_URGENT_DAYS} days, and the case may be urgent")
+            return Objection(f"is from before this stay and the last {URGENT_DAYS} days, and the case may be urgent")
         if view.gap(Source.PROCEDURES):
             return Objection("may be for an earlier operation, and procedures could not be read")
         return None

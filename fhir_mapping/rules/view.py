@@ -1,8 +1,10 @@
 """A chart as seen from one moment, and what a rule is."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self, cast
 
 from fhir_mapping.chart import Chart
@@ -70,7 +72,7 @@ class View(ABC):
         self.cutoff = as_of.when.start
         self.stays = Stays(self.chart, self.site)
         self.read_date = self.site.calendar.read
-        self._rules = rules
+        self.rules = rules
         self._findings: dict[Input, Finding] = {}
         self._shared: dict[object, object] = {}
 
@@ -107,6 +109,11 @@ class View(ABC):
         """The Conditions that the event names as its reason, and so are known to belong to it."""
         return frozenset()
 
+    @cached_property
+    def entries_until(self) -> float:
+        """What a clinician entered after this time does not count."""
+        return math.inf if self.known.live else self.known.when.start
+
     def shared[T](self, work: Callable[[Self], T]) -> T:
         """Work that several inputs draw on, done once."""
         if work not in self._shared:
@@ -114,8 +121,9 @@ class View(ABC):
         return cast("T", self._shared[work])
 
     def finding(self, of: Input) -> Finding:
+        """What the chart alone gives."""
         if (finding := self._findings.get(of)) is None:
-            finding = self._findings[of] = self._rules[of].find(self, of)
+            finding = self._findings[of] = self.rules[of].find(self, of)
         return finding
 
     def is_later(self, when: When) -> bool:

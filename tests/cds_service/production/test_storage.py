@@ -11,9 +11,9 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from cds_service.storage.database import Database
+from cds_service.storage.database import Database, StorageError
 from cds_service.storage.schema import metadata
-from cds_service.storage.store import Feedback, StorageError
+from cds_service.storage.store import Feedback
 from risk_scores.errors import InputError
 from tests.support.deployments import PATIENCE, overridden, python
 from tests.support.hooks import ORDER_SIGN, request_for
@@ -111,7 +111,7 @@ def test_a_batch_that_fails_is_not_half_kept_and_spoils_no_later_write(service):
 
 
 def test_records_feedback_and_used_tokens_are_deleted_when_their_time_has_passed(service, days_pass, monkeypatch):
-    monkeypatch.setattr("cds_service.storage.store._PURGED_AT_ONCE", 2)
+    monkeypatch.setattr("cds_service.storage.database._DELETED_AT_ONCE", 2)
     service.feedback(*[overridden(service.card(order())) for _ in range(5)])
     service.store.purge(30)
     assert rows(service) == [6, 5, 5]

@@ -16,7 +16,8 @@ from risk_scores.errors import InputError, unknown_name
 type Form = Literal["slope", "offset"]
 """Whether the score's slope is fitted again, so that no recalibration can change the comparison, or held at 1."""
 
-FEWEST_DEATHS = 10
+_FEWEST_DEATHS = 10
+_SMALLEST_AVERAGE = 5
 _Z = 1.96  # as the paper has it
 
 
@@ -72,9 +73,11 @@ def fit_centres(
 
     if len(names) < 2:
         raise InputError(f"A comparison needs at least two centres, and these rows hold {len(names)}.")
-    if min(deaths.sum(), (counts - deaths).sum()) < FEWEST_DEATHS:
+    if counts.sum() < _SMALLEST_AVERAGE * len(names):
+        raise InputError(f"These {counts.sum():,.0f} rows name {len(names):,} centres. Is it the right column?")
+    if min(deaths.sum(), (counts - deaths).sum()) < _FEWEST_DEATHS:
         raise InputError(
-            f"A comparison needs at least {FEWEST_DEATHS} deaths and as many survivors, and these {counts.sum():,.0f} "
+            f"A comparison needs at least {_FEWEST_DEATHS} deaths and as many survivors, and these {counts.sum():,.0f} "
             f"rows hold {deaths.sum():,.0f} deaths. Use a longer period."
         )
     pooled = (line_fit if form == "slope" else intercept_fit)(tally(log_odds, deaths, counts))

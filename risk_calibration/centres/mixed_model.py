@@ -74,6 +74,7 @@ class MixedModel:
 
     def _at(self, variance: float, fixed: Floats, effects: Floats, within: float = 1e-7) -> Solution:
         starts, x = self.sizes.cumsum() - self.sizes, self.columns
+        damping, last_move = 1.0, np.zeros(len(fixed) + len(effects))
         for _ in range(_MOST_STEPS):
             log_odds = self.offset + fixed @ x + effects.repeat(self.sizes)
             risk = expit(log_odds)
@@ -102,6 +103,10 @@ class MixedModel:
                 return Solution(
                     variance, fixed + step, effects + effects_step, np.sqrt(spread), float(height), float(rise)
                 )
-            share = min(1, 1 / reach)
+            # The curvature leaves the determinant out, so between small and very unlike centres the steps can swing.
+            move = np.append(step, effects_step)
+            swings = move @ last_move < -(last_move @ last_move) / 2
+            damping, last_move = damping / 2 if swings else min(1, damping * 1.2), move
+            share = damping * min(1, 1 / reach)
             fixed, effects = fixed + share * step, effects + share * effects_step
         raise InputError(_NO_FIT)

@@ -45,7 +45,11 @@ def checked_origin(origin: str) -> str:
     url = parse_url(checked_address(origin))
     if _path(url) or url.query or "*" in origin:
         raise ValueError("must be one origin with no path, such as https://ehr.example.org")
-    return url._replace(path=None).url
+    return origin_of(origin)
+
+
+def origin_of(address: str) -> str:
+    return parse_url(address)._replace(path=None, query=None, fragment=None).url
 
 
 def _origin(url: Url) -> tuple[object, ...]:

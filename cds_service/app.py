@@ -17,6 +17,8 @@ from cds_service.hooks.routes import HookRoutes
 from cds_service.logs import request_id
 from cds_service.metrics import Metrics
 from cds_service.settings import Settings
+from cds_service.smart import blueprint as smart
+from cds_service.smart.refusals import refusal_page
 from cds_service.storage.database import StorageError
 from cds_service.storage.store import Store
 from cds_service.web import json_response
@@ -33,6 +35,7 @@ def create_app(settings: Settings, store: Store, *, no_auth: bool = False) -> fl
     metrics, session = Metrics(), pooled_session(settings.ca_bundle)
     doorkeeper = OpenDoor() if no_auth else TokenCheck(settings, session, store)
     HookRoutes(settings, doorkeeper, session, store, metrics).register(app)
+    smart.register(app, settings, session, store, no_auth=no_auth)
     _add_operators_routes(app, store, metrics)
     _add_error_handlers(app, metrics)
     _add_logging(app, metrics)
@@ -67,7 +70,7 @@ def _add_operators_routes(app: flask.Flask, store: Store, metrics: Metrics) -> N
 def _add_error_handlers(app: flask.Flask, metrics: Metrics) -> None:
     def refusal(status: int, message: str | None) -> flask.Response:
         flask.g.facts["reason"] = message
-        return json_response({"error": message}, status)
+        return refusal_page(status, message) if smart.is_for_the_app() else json_response({"error": message}, status)
 
     @app.errorhandler(NotAuthenticatedError)
     def not_authenticated(error: NotAuthenticatedError) -> flask.Response:
@@ -107,7 +110,7 @@ def _add_logging(app: flask.Flask, metrics: Metrics) -> None:
         # The rule and not the path, which is the caller's own text.
         rule, status = flask.request.url_rule, response.status_code
         route, seconds = rule.rule if rule else "(other)", time.perf_counter() - flask.g.began
-        response.headers.extend({"X-Request-Id": request_id.get() or "", "Cache-Control": "no-store"})
+        response.headers.update({"X-Request-Id": request_id.get() or "", "Cache-Control": "no-store"})
         if status in _TRY_AGAIN:
             response.headers["Retry-After"] = "1"
         metrics.requests.labels(route, status).inc()

@@ -1,4 +1,4 @@
-"""HTTP GET under a deadline that holds, however slowly the other side answers.
+"""HTTP under a deadline that holds, however slowly the other side answers.
 
 Failures are told in our own words. A server's text or a URL could hold patient data, so neither is passed on.
 """
@@ -6,13 +6,13 @@ Failures are told in our own words. A server's text or a URL could hold patient 
 import socket
 import threading
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from http import HTTPStatus
 from http.cookiejar import DefaultCookiePolicy
 from pathlib import Path
-from typing import Any, override
+from typing import Any, NamedTuple, override
 
 import requests
 import urllib3
@@ -28,6 +28,12 @@ class FetchError(Exception):
     def __init__(self, cause: str, status: int | None = None) -> None:
         super().__init__(cause)
         self.status = status
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
 
 
 class _Watch:
@@ -125,17 +131,39 @@ class Fetcher:
         self._deadline = 0
         self._watch.shut_all()
 
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """For a thread that fetches for itself, and so has no other to abort it at the deadline."""
+        watchdog = threading.Timer(self.seconds_left, self.abort)
+        watchdog.start()
+        try:
+            yield
+        finally:
+            watchdog.cancel()
+
     def get(self, url: str) -> bytes:
+        reply = self.send(url)
+        if reply.status != HTTPStatus.OK:
+            raise FetchError(f"the server answered {reply.status}", reply.status)
+        return reply.body
+
+    def send(self, url: str, body: bytes | None = None, headers: Mapping[str, str] | None = None) -> Reply:
+        """A POST where there is a body. Any status is a reply, and the body of a failed GET is left unread."""
         if not (seconds := self.seconds_left):
             raise FetchError(TIMED_OUT)
         _watch.set(self._watch)
         try:
-            with self._session.get(
-                url, headers=self._headers, timeout=seconds, stream=True, allow_redirects=False
+            with self._session.request(
+                "GET" if body is None else "POST",
+                url,
+                data=body,
+                headers={**self._headers, **(headers or {})},
+                timeout=seconds,
+                stream=True,
+                allow_redirects=False,
             ) as response:
-                if response.status_code != HTTPStatus.OK:
-                    raise FetchError(f"the server answered {response.status_code}", response.status_code)
-                return self._body(response)
+                is_wanted = body is not None or response.status_code == HTTPStatus.OK
+                return Reply(response.status_code, response.headers, self._body(response) if is_wanted else b"")
         except requests.Timeout, urllib3.exceptions.TimeoutError:
             raise FetchError(TIMED_OUT) from None
         except requests.exceptions.SSLError:

@@ -18,6 +18,8 @@ from cds_service.app import create_app
 from cds_service.logs import LOGGING
 from cds_service.metrics import SHARED_FOLDER
 from cds_service.settings import Settings
+from cds_service.smart.registrations import Registrations
+from cds_service.smart.sealing import service_seal
 from cds_service.storage.database import Database, StorageError
 from cds_service.storage.store import Store
 from fhir_mapping.orders import prepare_orders
@@ -26,7 +28,10 @@ from risk_scores.errors import InputError
 _SPARE_THREADS = 16
 """Beyond every EHR's share, so that a refusal or a health check never waits."""
 
-_PURGE_EVERY_SECONDS = 600
+_SHARES_OF_THE_APP = 2
+"""Its launches, and its pages."""
+
+_PURGE_EVERY_SECONDS = 60
 _MALLOC = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 """Has glibc reuse one body's memory for the next. Otherwise each thread keeps a heap, and faults its pages in."""
 
@@ -47,7 +52,10 @@ def serve(settings: Settings, host: str, port: int, workers: int, *, no_auth: bo
     claim_port(host, port)
     with closing(Database(settings.database_url, for_calls=False)) as database:
         database.upgrade()
-    threads = settings.max_concurrent_calls * max(1, len(settings.ehr)) + _SPARE_THREADS
+    # A fault in the app's keys is told here, once, and not by each worker.
+    Registrations(settings, no_auth=no_auth)
+    service_seal(settings, no_auth=no_auth)
+    threads = settings.max_concurrent_calls * (max(1, len(settings.ehr)) + _SHARES_OF_THE_APP) + _SPARE_THREADS
     with tempfile.TemporaryDirectory(prefix="periop-metrics-") as counts:
         os.environ.update({**_MALLOC, **os.environ, SHARED_FOLDER: counts})  # the workers inherit it
         server = Granian(

@@ -1,1 +1,1 @@
-"""Who may call: each EHR's public `keys`, and the check of a call's signed token in `callers`."""
+"""Signed tokens: each EHR's public `keys`, the check of a call's token in `callers`, and our own in `signing`."""

@@ -20,10 +20,13 @@ from risk_scores.errors import InputError
 
 ALGORITHMS = ("ES384", "RS384", "ES256", "RS256")
 
-_CLOCK_SKEW = 60
+CLOCK_SKEW = 60
 """Seconds by which a token may seem to come from the future. None is allowed past its expiry."""
 
 _LONGEST_TOKEN = 16_384
+
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+"""What a token of the wrong shape makes the libraries raise."""
 
 EXAMPLE_SETTINGS = """\
 public_url = "https://cds.example.org"
@@ -85,6 +88,9 @@ class _Registry(jws.JWSRegistry):
     max_header_length = _LONGEST_TOKEN  # room for a certificate chain
 
 
+SIGNATURES = _Registry(algorithms=ALGORITHMS, strict_check_header=False)
+
+
 class TokenCheck:
     """Verifies the CDS Hooks JWT. Keys come from the settings alone: a token's own `jku` or `jwk` is never used."""
 
@@ -92,7 +98,6 @@ class TokenCheck:
         require_ehrs(settings)
         self._public_url = (settings.public_url or "").rstrip("/")
         self._store = store
-        self._registry = _Registry(algorithms=ALGORITHMS, strict_check_header=False)
         self._known: dict[str, tuple[Caller, Keys]] = {
             ehr.issuer: (Caller(ehr.issuer, tuple(map(parse_url, ehr.fhir_servers))), keys_of(ehr, session))
             for ehr in settings.ehr
@@ -117,14 +122,14 @@ class TokenCheck:
             raise NotAuthenticatedError(f"{error.error}: {error.claim}") from None
         except JoseError as error:
             raise NotAuthenticatedError(error.error or "the token is not valid") from None
-        except ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError:
+        except MALFORMED:
             raise NotAuthenticatedError("the token is malformed") from None
         if not self._store.use_token(caller.issuer, claims["jti"], claims["exp"]):
             raise NotAuthenticatedError("its jti has been used before")
         return caller
 
     def _verified(self, token: str) -> tuple[Caller, dict[str, Any]]:
-        signed = jws.extract_compact(token.encode(), registry=self._registry)
+        signed = jws.extract_compact(token.encode(), registry=SIGNATURES)
         claims, header = json.loads(signed.payload), signed.headers()
         if claims.get("iss") not in self._known:
             raise NotAuthenticatedError("its iss is not a listed issuer")
@@ -133,14 +138,14 @@ class TokenCheck:
         if header.get("typ", "JWT").upper() != "JWT":
             raise NotAuthenticatedError("its typ is not JWT")
         caller, keys = self._known[claims["iss"]]
-        if not jws.validate_compact(signed, keys.current(header.get("kid")), registry=self._registry):
+        if not jws.validate_compact(signed, keys.current(header.get("kid")), registry=SIGNATURES):
             raise NotAuthenticatedError("its signature does not verify")
         return caller, claims
 
     def _check(self, claims: dict[str, Any], audiences: list[str]) -> None:
         essential: jwt.ClaimsOption = {"essential": True}
         audience: jwt.ClaimsOption = {"essential": True, "values": [*audiences]}
-        jwt.JWTClaimsRegistry(leeway=_CLOCK_SKEW, aud=audience, exp=essential, iat=essential, jti=essential).validate(
+        jwt.JWTClaimsRegistry(leeway=CLOCK_SKEW, aud=audience, exp=essential, iat=essential, jti=essential).validate(
             claims
         )
         if not (math.isfinite(claims["exp"]) and claims["exp"] > time.time()):

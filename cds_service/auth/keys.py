@@ -36,7 +36,7 @@ class Keys(Protocol):
 
 
 def keys_of(ehr: Ehr, session: requests.Session) -> Keys:
-    return _FileKeys(ehr.jwks_file) if ehr.jwks_file else _UrlKeys(ehr.jwks_url or "", session)
+    return _FileKeys(ehr.jwks_file) if ehr.jwks_file else UrlKeys(ehr.jwks_url or "", session)
 
 
 def _parsed(document: bytes) -> KeySet:
@@ -61,7 +61,7 @@ class _FileKeys:
         return cached[1]
 
 
-class _UrlKeys:
+class UrlKeys:
     def __init__(self, url: str, session: requests.Session) -> None:
         self._url = url
         self._session = session
@@ -94,13 +94,10 @@ class _UrlKeys:
     def _refresh(self) -> None:
         is_first = self._keys is None
         fetcher = Fetcher(self._session, {"Accept": "application/json"}, _FETCH_SECONDS, MEGABYTE)
-        watchdog = threading.Timer(_FETCH_SECONDS, fetcher.abort)
-        watchdog.start()
         try:
-            self._keys, self._fetched = _parsed(fetcher.get(self._url)), time.monotonic()
+            with fetcher.watched():
+                self._keys, self._fetched = _parsed(fetcher.get(self._url)), time.monotonic()
             self._failure, self._tried = None, -math.inf if is_first else self._fetched
         except (FetchError, KeysUnavailableError) as error:
             self._failure, self._tried = str(error), time.monotonic()
             _log.warning("an EHR's keys could not be fetched", extra={"facts": {"cause": self._failure}})
-        finally:
-            watchdog.cancel()

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sql
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
@@ -86,6 +87,10 @@ class Database:
         if for_calls:
             sql.event.listen(engine, "connect", _limit_statements)
         return engine
+
+    def insert(self, table: sql.Table) -> sqlite.Insert | postgresql.Insert:
+        """One that can say what to do on a conflict."""
+        return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
 
     @contextmanager
     def connection(self) -> Iterator[sql.Connection]:

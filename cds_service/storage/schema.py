@@ -65,3 +65,33 @@ entries = sql.Table(
     sql.Column("written", sql.Text, nullable=False),
     sql.Column("withdrawn", sql.Boolean, nullable=False),
 )
+
+sessions = sql.Table(
+    "sessions",
+    metadata,
+    sql.Column("digest", sql.String(64), primary_key=True),
+    sql.Column("ends_at", sql.Double, nullable=False, index=True),
+    sql.Column("last_moment", sql.Double, nullable=False),  # beyond which no activity moves `ends_at`
+    # The rest is encrypted.
+    sql.Column("launched", sql.LargeBinary, nullable=False),
+    sql.Column("tokens", sql.LargeBinary, nullable=False),
+    sql.Column("kept", sql.LargeBinary),
+)
+
+leases = sql.Table(
+    "leases",
+    metadata,
+    sql.Column("digest", sql.String(64), primary_key=True),
+    sql.Column("expires_at", sql.Double, nullable=False, index=True),
+)
+
+saves = sql.Table(
+    "saves",
+    metadata,
+    sql.Column("subject", sql.String(64), primary_key=True),
+    sql.Column("at", sql.Double, nullable=False, index=True),
+    sql.Column("content", sql.String(64), nullable=False),
+    sql.Column("identifier", sql.String(64), nullable=False),
+    sql.Column("is_confirmed", sql.Boolean, nullable=False),
+    sql.Column("reference", sql.Text),
+)

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import msgspec
 import sqlalchemy as sql
-from sqlalchemy.dialects import postgresql, sqlite
 
 from cards.alerts import RiskBand
 from cds_service.storage.database import Database, storable
 from cds_service.storage.entries import EntryBook
-from cds_service.storage.schema import calls, feedback, used_tokens
+from cds_service.storage.leases import Leases
+from cds_service.storage.schema import calls, feedback, leases, saves, sessions, used_tokens
+from cds_service.storage.sessions import SessionRows
 from fhir_mapping.times import DAY, HOUR
 from risk_scores.assessment import Json
 
@@ -45,7 +46,9 @@ class Store:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.entries = EntryBook(database)
-        insert = sqlite.insert if database.is_sqlite else postgresql.insert
+        self.sessions = SessionRows(database)
+        self.leases = Leases(database)
+        insert = database.insert
         self._add_token = insert(used_tokens).on_conflict_do_nothing().execution_options(preserve_rowcount=True)
         self._add_feedback = insert(feedback).on_conflict_do_nothing()
         self._add_call = calls.insert().inline()
@@ -110,6 +113,9 @@ class Store:
         oldest = now - retention_days * DAY
         for key, is_old in (
             (used_tokens.c.digest, used_tokens.c.expires_at < now - HOUR),  # replicas' clocks may differ
+            (sessions.c.digest, sessions.c.ends_at < now),
+            (leases.c.digest, leases.c.expires_at < now - HOUR),
+            (saves.c.subject, saves.c.at < oldest),
             (feedback.c.at, feedback.c.at < oldest),
             (calls.c.id, calls.c.at < oldest),
         ):

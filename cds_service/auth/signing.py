@@ -21,8 +21,8 @@ _LIFE_SECONDS = 240
 
 
 class SigningKey:
-    def __init__(self, path: Path) -> None:
-        """From PEM or a JWK. One that names no `kid` goes by its thumbprint."""
+    def __init__(self, path: Path, kid: str | None = None) -> None:
+        """From PEM or a JWK. It goes by `kid`, or else by its own, or else by its thumbprint."""
         try:
             self.key = _parsed(path.read_bytes())
             self.algorithm = self.key.alg or _ALGORITHMS[str(self.key.get("crv", self.key.key_type))]
@@ -32,7 +32,7 @@ class SigningKey:
             raise InputError(f"{path} is not an RSA or P-384 private key, as a JWK or as unencrypted PEM.") from None
         if not self.key.is_private:
             raise InputError(f"{path} holds a public key, and the private one is needed.")
-        self.key.ensure_kid()
+        self.key = import_key(self.key.as_dict(private=True, kid=kid or self.key.kid or self.key.thumbprint()))
 
     @property
     def public(self) -> Json:

@@ -1,12 +1,13 @@
 """What keeps a card welcome: its band of risk, by which an override is remembered, and the reasons to give."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from cards.policy import leading
+from cards.policy import credible, leading
 from cards.wording import thirds_of_scale
 from risk_scores.appraisal import Appraisal, Stage
-from risk_scores.assessment import Json
+from risk_scores.assessment import Assessment, Json
 from risk_scores.span import Span
 
 BAND_EDGES = (0.01, 0.05, 0.10, 0.25, 0.50)
@@ -38,19 +39,29 @@ def risk_band(appraisal: Appraisal) -> RiskBand:
     if lead.total is None:
         return RiskBand(0, 0)
     if lead.risk is None:
-        return RiskBand(*(1 + third for third in thirds_of_scale(lead)))
-    gravest = max(risk.low for risk in _credible_risks(appraisal) or [lead.risk])
-    return RiskBand(*(1 + bisect_right(BAND_EDGES, end) for end in (gravest, max(gravest, lead.risk.high))))
+        return RiskBand(*sorted(3 - third if lead.score.low_is_bad else 1 + third for third in thirds_of_scale(lead)))
+    leads = _risks([lead, lead.local])
+    gravest = max(risk.low for risk in _risks(credible(appraisal)) or leads)
+    highest = max(gravest, *(risk.high for risk in leads))
+    return RiskBand(*(1 + bisect_right(BAND_EDGES, end) for end in (gravest, highest)))
+
+
+def band_of(card: Json) -> RiskBand:
+    """The band that a card of ours gave as its topic."""
+    low, high = card["source"]["topic"]["code"].partition("Risk")[2].split("to")
+    return RiskBand(int(low), int(high))
 
 
 def could_reach(appraisal: Appraisal, least_risk: float) -> bool:
-    """Whether the high end of any score does. What is not known or was not read never hides a card."""
-    risks = _credible_risks(appraisal)
+    """Whether the high end of any score does. What is unknown, unread or local never hides a card."""
+    scored = [each for each in appraisal.assessments if each.total]
+    published = _risks(each for each in scored if not (each.score.overestimates or each.score.is_derived))
+    local = _risks([*(each.local for each in scored), *(each for each in scored if each.score.is_derived)])
     return (
-        not risks
+        not published
         or bool(appraisal.unread)
         or leading(appraisal).total is None
-        or any(risk.high >= least_risk for risk in risks)
+        or any(risk.high >= least_risk for risk in published + local)
     )
 
 
@@ -77,5 +88,5 @@ def override_reasons() -> list[Json]:
     return [{"system": system, "code": code, "display": display} for code, display in OVERRIDE_REASONS.items()]
 
 
-def _credible_risks(appraisal: Appraisal) -> list[Span]:
-    return [risk for each in appraisal.assessments if not each.score.overestimates and (risk := each.risk)]
+def _risks(assessments: Iterable[Assessment | None]) -> list[Span]:
+    return [risk for each in assessments if each and (risk := each.risk)]

@@ -4,7 +4,7 @@ from cards.grounds import Grounds, cited
 from cards.markdown import bullets, escape
 from cards.policy import is_organ_donor
 from cards.results import after_surgery, before_surgery, in_intensive_care
-from cards.wording import listed, sentence_case
+from cards.wording import listed, sentence_case, urgency_text
 from risk_scores.appraisal import Appraisal, Stage
 from risk_scores.assessment import Assessment
 from risk_scores.published.common import ASA, URGENCY
@@ -14,7 +14,6 @@ _RESULTS = {
     Stage.INTENSIVE_CARE: in_intensive_care,
     Stage.AFTER_SURGERY: after_surgery,
 }
-_URGENCIES = {URGENCY.span("urgent", "salvage"): "not elective", URGENCY.span("emergency", "salvage"): "emergency"}
 _FOOTER = "_Estimates for groups of similar patients. Not a certified medical device._"
 
 
@@ -22,7 +21,9 @@ def detail(appraisal: Appraisal, lead: Assessment) -> str:
     if is_organ_donor(appraisal):
         evidence = appraisal.findings[ASA.name].evidence[0]
         return f"No score applies to a brain-dead organ donor. If the class is wrong, correct it: {cited(evidence)}."
-    shown = sorted(appraisal.applicable, key=lambda each: (each is not lead, each.score.overestimates))
+    shown = sorted(
+        appraisal.applicable, key=lambda each: (each is not lead, each.score.is_derived, each.score.overestimates)
+    )
     grounds = Grounds(appraisal, shown)
     unread = "; ".join(f"{part} ({cause})" for part, cause in appraisal.unread.items())
     blocks = (
@@ -46,8 +47,7 @@ def _heading(appraisal: Appraisal) -> str:
         length = len("2026-03-01T08:00" if appraisal.stage is Stage.INTENSIVE_CARE else "2026-03-01")
         facts.append(escape(anchor.time[:length].replace("T", " ")))
     if appraisal.stage is Stage.BEFORE_SURGERY:
-        urgency = appraisal.findings[URGENCY.name].span
-        facts.append(_URGENCIES.get(urgency) or URGENCY.show(urgency) if urgency else "urgency not known")
+        facts.append(urgency_text(appraisal.findings[URGENCY.name].span))
     elif appraisal.stage is Stage.AFTER_SURGERY:
         facts.append(f"now day {appraisal.day}")
     line = ", ".join(facts)

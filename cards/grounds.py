@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cards.markdown import escape
-from cards.wording import sentence_case
+from cards.wording import sentence_case, value_text
 from risk_scores.appraisal import Appraisal, Stage
 from risk_scores.assessment import Assessment
 from risk_scores.findings import Evidence, Finding, Rejection, State
@@ -96,7 +96,7 @@ def _said(of: Input, finding: Finding) -> str | None:
 
 
 def _value(of: Input, finding: Finding) -> str:
-    return of.show(finding.span).replace("_", " ").replace("cabg", "CABG").replace("icu", "ICU") if finding.span else ""
+    return value_text(of, finding.span) if finding.span else ""
 
 
 def _source(of: Input, finding: Finding) -> str:

@@ -12,7 +12,7 @@ from risk_scores.terms import Slope
 
 
 def score_index(scores: Iterable[Score]) -> str:
-    rows = [(f"`{each.id}`", each.title, f"{each.outcome} {each.horizon}", each.citation) for each in scores]
+    rows = [(f"`{each.id}`", each.title, each.prediction, each.citation) for each in scores]
     return _table(("Score", "Name", "Predicts", "Paper"), rows) + "\n"
 
 
@@ -20,11 +20,13 @@ def score_page(score: Score) -> str:
     facts = {
         "Name in commands": f"`{score.id}`, version {score.version}",
         "Paper": score.citation,
-        "Predicts": sentence_case(f"{score.outcome} {score.horizon}"),
+        "Predicts": sentence_case(score.prediction),
         "Population": score.population,
         "Performance": score.performance,
         "Does not apply if": "; ".join(exclusion.text for exclusion in score.exclusions),
-        "Offered": f"on days {points_between(score.offered_on_days)} after surgery" if score.offered_on_days else None,
+        "Offered": f"on days {points_between(score.offer.days)} after surgery" if score.offer else None,
+        "On the card": "only where `optional_scores` in the settings names it" if score.optional else None,
+        "Direction": "fewer points mean a higher risk" if score.low_is_bad else None,
         "Caution": " ".join(filter(None, (score.remark, *(one.text for one in score.caveats)))),
     }
     sections = {

@@ -7,7 +7,7 @@ from risk_scores.appraisal import Appraisal, Stage
 from risk_scores.assessment import Assessment
 from risk_scores.findings import State
 from risk_scores.inputs import Input
-from risk_scores.published.chae import ALBUMIN_DAY5, LYMPHOCYTES_DAY5, NEUTROPHILS_DAY5, PLATELETS_DAY5
+from risk_scores.published.chae import ALBUMIN_DAY5, CHAE_1MONTH, LYMPHOCYTES_DAY5, NEUTROPHILS_DAY5, PLATELETS_DAY5
 from risk_scores.published.common import CREATININE
 from risk_scores.scoring import suppose
 from risk_scores.span import Span
@@ -43,7 +43,7 @@ def advice_for(appraisal: Appraisal, policy: Policy) -> list[Advice]:
 
 
 def _due_on_day_five(appraisal: Appraisal) -> list[Advice]:
-    if appraisal.day not in _DAYS_TO_ORDER_ON:
+    if appraisal.day not in _DAYS_TO_ORDER_ON or all(one.score.id != CHAE_1MONTH.id for one in appraisal.applicable):
         return []
     return [
         Advice(order, label, "the 1-month score needs it from day 5", placed_within_days=1)

@@ -1,25 +1,50 @@
 """How risks and lists are put into words."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Literal, NamedTuple
 
 from risk_scores.assessment import Assessment
 from risk_scores.declaration import Quote, Score
+from risk_scores.inputs import Input
+from risk_scores.local import Subgroup
+from risk_scores.published.common import URGENCY
 from risk_scores.span import Span
 
 _LEAST_SHOWN = 0.0001
+_URGENCIES = {URGENCY.span("urgent", "salvage"): "not elective", URGENCY.span("emergency", "salvage"): "emergency"}
+_SUBGROUPS: Mapping[str, str] = {
+    Subgroup.CABG: "isolated CABG",
+    Subgroup.AVR: "isolated AVR",
+    Subgroup.AVR_CABG: "AVR with CABG",
+    Subgroup.OTHER: "heart surgery other than CABG and AVR",
+}
+_MOST_DEPENDED_ON = 3
 
 
-def _quotes(score: Score, total: Span | None) -> tuple[Quote, Quote] | None:
-    """The two ends as people are told them, which for some scores is a band and not the equation's value."""
+class Headcount(NamedTuple):
+    qualifier: Literal["fewer than", "about", "more than"]
+    number: int
+    people: int
+
+    @property
+    def text(self) -> str:
+        return f"{self.qualifier} {self.number} in {self.people:,}"
+
+
+def quotes(score: Score, total: Span | None) -> tuple[Quote, Quote] | None:
+    """The least and the greatest risk as people are told them: for some scores a band, and not the equation's value."""
     low, high = map(score.quote, total) if total else (None, None)
-    return (low, high) if low and high else None
+    if not (low and high):
+        return None
+    is_falling = score.low_is_bad or (score.equation is not None and score.equation.slope < 0)
+    return (high, low) if is_falling else (low, high)
 
 
 def risk_at(score: Score, total: Span | None) -> str | None:
     """Such as "1.7%", "under 0.5% to about 4%" or "more than 7%"."""
-    ends = _quotes(score, total)
+    ends = quotes(score, total)
     return _between(percent(end, score.decimals) for end in ends) if ends else None
 
 
@@ -27,13 +52,59 @@ def risk_text(assessment: Assessment) -> str | None:
     return risk_at(assessment.score, assessment.total)
 
 
-def frequency_text(assessment: Assessment) -> str | None:
-    ends = _quotes(assessment.score, assessment.total)
+def headcount(assessment: Assessment) -> tuple[Headcount, Headcount] | None:
+    ends = quotes(assessment.score, assessment.total)
     if ends is None:
         return None
     # Two published figures are easier to compare out of the same number of people.
     in_thousands = all(end.qualifier for end in ends) and any(map(_needs_a_thousand, ends))
-    return _between(natural_frequency(end, in_thousands=in_thousands) for end in ends)
+    return _headcount(ends[0], in_thousands), _headcount(ends[1], in_thousands)
+
+
+def frequency_text(assessment: Assessment) -> str | None:
+    ends = headcount(assessment)
+    return _between(end.text for end in ends) if ends else None
+
+
+def local_figure(assessment: Assessment) -> str | None:
+    """Such as "Local figure (isolated CABG, 2019-2021): 1.20%, about 1 in 100". Plain text, to be escaped."""
+    if (fit := assessment.score.local) is None or (local := assessment.local) is None:
+        return None
+    update = fit.update
+    scope = (
+        fit.subgroup and _SUBGROUPS.get(fit.subgroup, fit.subgroup),
+        "-".join(map(str, dict.fromkeys(update.period))) if update.period else "period not recorded",
+        # Nothing shows that such a column held the score's own outcome.
+        None if assessment.score.outcome_column else f'fitted on "{update.outcome}"',
+    )
+    label = f"Local figure ({', '.join(filter(None, scope))})"
+    if local.total is None:
+        return f"{label}: none, because {local.reason}"
+    studied = as_studied(local)
+    further = "" if set(local.missing) <= set(assessment.missing) else depending(local)
+    unassumed = f"; {risk_text(local)} if nothing is taken as normal" if local.taken_as_normal else ""
+    return f"{label}: {risk_text(studied)}, {frequency_text(studied)}{further}{unassumed}"
+
+
+def title_of(score: Score) -> str:
+    """Plain text, to be escaped."""
+    return f"{score.title} (local score)" if score.is_derived else score.title
+
+
+def depending(assessment: Assessment) -> str:
+    """Such as ", depending on ASA class", or nothing."""
+    labels = [one.label for one in assessment.missing]
+    if len(labels) > _MOST_DEPENDED_ON + 1:
+        labels[_MOST_DEPENDED_ON:] = [f"{len(labels) - _MOST_DEPENDED_ON} more"]
+    return f", depending on {listed(labels)}" if labels else ""
+
+
+def value_text(of: Input, span: Span) -> str:
+    return of.show(span).replace("_", " ").replace("cabg", "CABG").replace("icu", "ICU")
+
+
+def urgency_text(urgency: Span | None) -> str:
+    return _URGENCIES.get(urgency) or URGENCY.show(urgency) if urgency else "urgency not known"
 
 
 def points_text(assessment: Assessment) -> str | None:
@@ -87,15 +158,15 @@ def _needs_a_thousand(quote: Quote) -> bool:
     return quote.probability < 0.0095 or bool(quote.qualifier and round(1000 * quote.probability) % 10)
 
 
-def natural_frequency(quote: Quote, *, in_thousands: bool = False) -> str:
+def _headcount(quote: Quote, in_thousands: bool) -> Headcount:
     probability, qualifier = quote
     if probability < 0.00095:
-        return "fewer than 1 in 1,000"
+        return Headcount("fewer than", 1, 1000)
     if probability >= 0.995:
-        return "more than 99 in 100"
+        return Headcount("more than", 99, 100)
     people = 1000 if in_thousands or _needs_a_thousand(quote) else 100
-    lead = {"under": "fewer than", "more than": "more than"}.get(qualifier or "", "about")
-    return f"{lead} {math.floor(probability * people + 0.5)} in {people:,}"
+    number = math.floor(probability * people + 0.5)
+    return Headcount("fewer than" if qualifier == "under" else qualifier or "about", number, people)
 
 
 def listed(items: Iterable[str]) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from cds_service.auth.callers import require_ehrs
 from cds_service.auth.keys import KeysUnavailableError, keys_of
+from cds_service.code_files import read_code_files
 from cds_service.fetching import pooled_session
 from cds_service.settings import Ehr, Settings
 from cds_service.storage.database import Database
@@ -24,7 +25,8 @@ def run_checks(settings: Settings) -> Iterator[Check]:
     checks: list[tuple[str, Callable[[], str]]] = [
         ("Callers", partial(_callers, settings)),
         ("Code files", partial(_code_files, settings)),
-        *((f"Keys of {ehr.issuer}", partial(check_keys, ehr, settings)) for ehr in settings.ehr),
+        ("Local scores", partial(_local_scores, settings)),
+        *((f"Keys of {ehr.issuer}", partial(check_keys, ehr, settings)) for ehr in settings.ehr if ehr.calls_hooks),
         ("Database", partial(_database, settings)),
     ]
     for subject, check in checks:
@@ -36,7 +38,7 @@ def run_checks(settings: Settings) -> Iterator[Check]:
 
 def check_before_serving(settings: Settings, *, no_auth: bool) -> None:
     """A fault is told here, once, and not by each worker. A key URL that is down now may be up later."""
-    _code_files(settings)
+    settings.site()
     _certificates(settings)
     if not no_auth:
         require_ehrs(settings)
@@ -47,7 +49,7 @@ def check_before_serving(settings: Settings, *, no_auth: bool) -> None:
 def _callers(settings: Settings) -> str:
     require_ehrs(settings)
     _certificates(settings)
-    alone = [ehr.issuer for ehr in settings.ehr if not ehr.fhir_servers]
+    alone = [ehr.issuer for ehr in settings.ehr if ehr.calls_hooks and not ehr.fhir_servers]
     remark = f"; with no fhir_servers, {', '.join(alone)} must send prefetch and no fhirServer" if alone else ""
     return f"{len(settings.ehr)} listed, calling {settings.public_url}{remark}"
 
@@ -61,7 +63,21 @@ def _certificates(settings: Settings) -> None:
 
 
 def _code_files(settings: Settings) -> str:
-    return f"{len(settings.site().vocabulary.own.codes)} codes in {len(settings.code_files)} files"
+    return f"{len(read_code_files(settings.code_files).codes)} codes in {len(settings.code_files)} files"
+
+
+def _local_scores(settings: Settings) -> str:
+    scores = settings.scores()
+    served = [
+        *(f"{name} is on" for name in scores.turned_on),
+        *(f"{one.id}, version {one.version}, for the patients of {like}" for one, like in scores.derivations),
+        *(
+            f"{one.score} updated by {one.method} on the column {one.outcome} for "
+            f"{', '.join(one.subgroups) or 'all patients'}, version {one.version}"
+            for one in scores.updates
+        ),
+    ]
+    return "; ".join(served) or "none"
 
 
 def check_keys(ehr: Ehr, settings: Settings) -> str:

@@ -22,16 +22,19 @@ from cards import Policy
 from cds_service.addresses import checked_address, checked_origin
 from cds_service.code_files import read_code_files
 from cds_service.hooks.services import SERVICES
+from cds_service.local_files import with_local_files
 from fhir_mapping.site import Site
 from fhir_mapping.sources import Source
 from fhir_mapping.stages.measured import LOOK_BACK_DAYS
 from fhir_mapping.times import Calendar
 from fhir_mapping.vocabulary import Vocabulary
 from risk_scores.errors import InputError, unknown_name
-from risk_scores.published import SAPS3
+from risk_scores.local.in_use import ScoresInUse
+from risk_scores.published import SAPS3, score_named
 
 type Address = Annotated[str, AfterValidator(checked_address)]
 type Origin = Annotated[str, AfterValidator(checked_origin)]
+type ScoreName = Annotated[str, AfterValidator(lambda name: score_named(name).id)]
 
 _SQLITE = "sqlite:///"
 _LEAST_PERCENT = {"preop-patient-view": 1.0}  # it fires for everyone who opens the chart
@@ -76,6 +79,13 @@ class ServiceSettings(BaseModel):
     least_percent: float | None = Field(default=None, ge=0, le=100)
 
 
+class DerivedFile(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    file: Path
+    patients_of: ScoreName
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="PERIOP_", env_nested_delimiter="__", extra="forbid", frozen=True)
 
@@ -104,8 +114,13 @@ class Settings(BaseSettings):
     look_back_days: dict[str, Annotated[int, Field(ge=1, le=3650)]] = Field(default_factory=dict)
     not_offered: frozenset[Source] = frozenset()
     ignorable_withheld: tuple[Annotated[str, Field(min_length=3)], ...] = ()
+
+    # The site's scores
     saps3_equation: str = "global"
     nmlpr_scale: float | None = Field(default=None, ge=100, le=1000)
+    optional_scores: tuple[ScoreName, ...] = ()
+    update_files: tuple[Path, ...] = ()
+    derived_scores: tuple[DerivedFile, ...] = ()
 
     @field_validator("ehr")
     @classmethod
@@ -157,9 +172,14 @@ class Settings(BaseSettings):
             self.look_back_days,
             self.not_offered,
             self.ignorable_withheld,
-            self.saps3_equation,
+            self.scores(),
             self.nmlpr_scale,
         )
+
+    def scores(self) -> ScoresInUse:
+        published = ScoresInUse(saps3_equation=self.saps3_equation, turned_on=self.optional_scores)
+        derived = ((one.file, one.patients_of) for one in self.derived_scores)
+        return with_local_files(published, derived, self.update_files)
 
     def policy(self) -> Policy:
         return Policy(warning_threshold=self.warning_percent / 100)
@@ -199,14 +219,16 @@ def _from_folder(settings: Settings, folder: Path, default_database: bool) -> Se
             "database_url": url,
             "ca_bundle": settings.ca_bundle and folder / settings.ca_bundle,
             "code_files": tuple(folder / file for file in settings.code_files),
+            "update_files": tuple(folder / file for file in settings.update_files),
+            "derived_scores": tuple(_paths_from(folder, one) for one in settings.derived_scores),
             "session_key_file": folder / (settings.session_key_file or writable / "periop.key"),
-            "ehr": tuple(_ehr_from_folder(one, folder) for one in settings.ehr),
+            "ehr": tuple(_paths_from(folder, one) for one in settings.ehr),
         }
     )
 
 
-def _ehr_from_folder(ehr: Ehr, folder: Path) -> Ehr:
-    return ehr.model_copy(update={name: folder / value for name, value in ehr if isinstance(value, Path)})
+def _paths_from[M: BaseModel](folder: Path, table: M) -> M:
+    return table.model_copy(update={name: folder / value for name, value in table if isinstance(value, Path)})
 
 
 def _fault(error: ErrorDetails) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from fhir_mapping.sources import Source
 from fhir_mapping.times import Calendar
 from fhir_mapping.vocabulary import Vocabulary
+from risk_scores.local.in_use import ScoresInUse
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,5 +20,5 @@ class Site:
     ignorable_withheld: tuple[str, ...] = ()
     """Words that name a withheld sub-type which bears on no score."""
 
-    saps3_equation: str = "global"
+    scores: ScoresInUse = field(default_factory=ScoresInUse)
     nmlpr_scale: float | None = None

@@ -51,6 +51,9 @@ class Appraisal:
     day: int | None = None
     """After surgery: the days since, of which the operation's own is day 0."""
 
+    subgroup: str | None = None
+    """Before heart surgery that was recognised in full: its kind, by which a local update is chosen."""
+
     before: Appraisal | None = None
     """After surgery: how things stood as the operation began."""
 

@@ -39,6 +39,8 @@ class Assessment:
     components: Mapping[str, Span] = field(default_factory=dict)
     caveats: tuple[str, ...] = ()
     findings: Findings = field(default_factory=dict)
+    local: Assessment | None = None
+    """The same findings under the hospital's update, where the score carries one and has a result."""
 
     @property
     def points(self) -> Span | None:
@@ -51,15 +53,6 @@ class Assessment:
     @property
     def study_risk(self) -> Span | None:
         return self.study_total and self.score.risk_of(self.study_total)
-
-    @property
-    def local(self) -> Assessment | None:
-        """The same findings under the hospital's update, where the score carries one and has a result."""
-        from risk_scores.scoring import assess
-
-        if self.score.local is None or self.total is None:
-            return None
-        return assess(self.score.local.model, self.findings)
 
     @property
     def assumed_absent(self) -> list[Input]:

@@ -41,6 +41,19 @@ class Provision(NamedTuple):
     """An exclusion that holds for most patients, so there is no result while its input could not be read."""
 
 
+class Offer(NamedTuple):
+    """When and how a score is shown after surgery. The operation's own day is day 0."""
+
+    days: Span
+    moment: str
+    """Its place in the patient's course, such as "Day 5"."""
+
+    headline: str | None = None
+    """For a card's one line, where the title, outcome and horizon are too long."""
+
+    provisional_through_day: int | None = None
+
+
 type OutcomeColumn = Literal["died_in_hospital", "died_7d", "died_30d"]
 
 OUTCOME_COLUMNS: tuple[OutcomeColumn, ...] = get_args(OutcomeColumn.__value__)
@@ -95,8 +108,11 @@ class Score:
     normal_if_unmeasured: tuple[Term, ...] = ()
     """Terms that the study scored as normal where they were not measured."""
 
-    offered_on_days: Span | None = None
-    """For a score that is used after surgery. The operation's own day is day 0."""
+    offer: Offer | None = None
+    """For a score that is used after surgery."""
+
+    optional: bool = False
+    """It is on no card until a site turns it on."""
 
     exclusions: tuple[Provision, ...]
     caveats: tuple[Provision, ...] = ()
@@ -133,6 +149,11 @@ class Score:
         """The least and the greatest total."""
         limits = {each.name: each.limits for each in self.factors}
         return Span(*map(sum, zip(*(term.weight(limits) for term in self.terms), strict=True)))
+
+    @property
+    def prediction(self) -> str:
+        """Such as "death within 30 days"."""
+        return f"{self.outcome} {self.horizon}"
 
     @property
     def equation_name(self) -> str | None:

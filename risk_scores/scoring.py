@@ -38,6 +38,7 @@ def assess(score: Score, findings: Findings) -> Assessment:
         components=components,
         caveats=tuple(_caveats(score, spans, missing, own)),
         findings=own,
+        local=score.local and assess(score.local.model, own),
     )
 
 

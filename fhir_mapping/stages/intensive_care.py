@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 
 from fhir_mapping.icu_stays import Spell
 from fhir_mapping.operation import Operation
@@ -21,7 +20,7 @@ from fhir_mapping.stages.plan import Plan
 from fhir_mapping.times import DAY, AsOf, Between
 from risk_scores.appraisal import Appraisal, Stage
 from risk_scores.inputs import Input
-from risk_scores.published import SAPS3, common, saps3
+from risk_scores.published import common, saps3
 
 _CIRCUMSTANCES = (Source.ENCOUNTERS, Source.PROCEDURES, Source.ORDERS)
 _SIX_MONTHS = 183
@@ -38,6 +37,7 @@ def _infection(value_set: str) -> AcuteDiagnosis:
 
 
 RULES: Mapping[Input, Rule[IcuView]] = {
+    common.FEMALE: Computed(demographics.female),  # for a derived score
     # Box I
     common.AGE: Computed(demographics.age),
     saps3.CANCER_THERAPY: AnyOf[IcuView](
@@ -97,9 +97,7 @@ RULES: Mapping[Input, Rule[IcuView]] = {
     saps3.FIO2: _OXYGENATION,
 }
 
-PLAN = Plan(Stage.INTENSIVE_CARE, (SAPS3,), RULES)
-
-_saps3_using = cache(SAPS3.using)
+PLAN = Plan(Stage.INTENSIVE_CARE, RULES)
 
 
 def view_of(scene: Scene, icu: Spell, stays: Sequence[Spell], past: Sequence[Operation]) -> IcuView:
@@ -116,5 +114,5 @@ def a_day_later(scene: Scene, icu: Spell) -> Scene:
 
 
 def appraise(view: IcuView, also_read: Iterable[Source] = ()) -> Appraisal:
-    appraisal = PLAN.appraise(view, scores=[_saps3_using(view.site.saps3_equation)], also_read=also_read)
+    appraisal = PLAN.appraise(view, also_read=also_read)
     return replace(appraisal, provisional=view.is_open)

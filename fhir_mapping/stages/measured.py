@@ -1,15 +1,24 @@
-"""Every stage's value sets, and the number that each set of Observations holds."""
+"""Every stage's plan and value sets, and the number that each set of Observations holds."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from fhir_mapping.rules.measurements import Latest
 from fhir_mapping.stages import intensive_care, postoperative, preoperative
+from fhir_mapping.stages.plan import Plan
+from risk_scores.appraisal import Stage
 from risk_scores.numbers import Number
-from risk_scores.published import SCORES, chae, saps3
+from risk_scores.published import BY_STAGE, INPUTS, chae, saps3
 
-EVERY_VALUE_SET = preoperative.PLAN.value_sets | intensive_care.PLAN.value_sets | postoperative.PLAN.value_sets
+PLANS: Mapping[Stage, Plan[Any]] = {
+    Stage.BEFORE_SURGERY: preoperative.PLAN,
+    Stage.INTENSIVE_CARE: intensive_care.PLAN,
+    Stage.AFTER_SURGERY: postoperative.PLAN,
+}
 
-_NUMBERS = {each.name: each for score in SCORES.values() for each in score.inputs if isinstance(each, Number)}
+EVERY_VALUE_SET = frozenset().union(*(plan.value_sets(BY_STAGE[stage]) for stage, plan in PLANS.items()))
+
+_NUMBERS = {name: of for name, of in INPUTS.items() if isinstance(of, Number)}
 
 MEASURED: Mapping[str, Number] = {name: of for name, of in _NUMBERS.items() if name in EVERY_VALUE_SET} | {
     "core_temperature": saps3.TEMPERATURE,
@@ -20,9 +29,6 @@ MEASURED: Mapping[str, Number] = {name: of for name, of in _NUMBERS.items() if n
 }
 
 LOOK_BACK_DAYS: Mapping[str, int] = {
-    of.name: rule.days
-    for plan in (preoperative.PLAN, postoperative.PLAN)
-    for of, rule in plan.rules.items()
-    if isinstance(rule, Latest)
+    of.name: rule.days for plan in PLANS.values() for of, rule in plan.rules.items() if isinstance(rule, Latest)
 }
 """The windows that a site can set, by input name."""

@@ -1,61 +1,88 @@
 """A stage's scores, joined to the rules for their inputs. What to fetch and what to decode follow from it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 from fhir_mapping.chart import Chart
 from fhir_mapping.evidence import cite, tidy
+from fhir_mapping.occasions import findings_with_entries
 from fhir_mapping.reader import UNCODED
 from fhir_mapping.resources import Condition
 from fhir_mapping.rules.view import Rule, View
 from fhir_mapping.sources import Source
 from risk_scores.appraisal import Appraisal, Stage
 from risk_scores.declaration import Score
+from risk_scores.errors import InputError
 from risk_scores.findings import Findings
 from risk_scores.inputs import Input
+from risk_scores.local.in_use import ScoresInUse
+from risk_scores.numbers import Derived
+from risk_scores.published import BY_STAGE
 from risk_scores.scoring import assess, is_excluded
 
 _MOST_NAMED = 3
+_MOST_SCORES = 256
+
+
+class _Needs(NamedTuple):
+    inputs: tuple[Input, ...]
+    sources: frozenset[Source]
+    known_at_once: tuple[Input, ...]
+    """Those that can rule the score out, and that need no search."""
 
 
 class Plan[V: View]:
     def __init__(
-        self, stage: Stage, scores: Sequence[Score], rules: Mapping[Input, Rule[V]], always: Sequence[Input] = ()
+        self,
+        stage: Stage,
+        rules: Mapping[Input, Rule[V]],
+        *,
+        always: Sequence[Input] = (),
+        only: Sequence[Score] | None = None,
     ) -> None:
-        """`always` are inputs that the card needs, whichever scores apply."""
+        """`always` are inputs that the card needs, whichever scores apply. `only` picks some of the stage's scores."""
         self.stage = stage
-        self.scores = tuple(scores)
         self.rules = rules
-        self._inputs = {score.id: [*(one for one in score.inputs if one in rules), *always] for score in scores}
-        self._sources = {
-            score_id: frozenset(source for one in inputs for source in rules[one].sources)
-            for score_id, inputs in self._inputs.items()
-        }
-        self.value_sets = frozenset(
-            name for inputs in self._inputs.values() for one in inputs for name in rules[one].value_sets
-        )
-        deciding = dict.fromkeys(exclusion.criterion.input for score in scores for exclusion in score.exclusions)
-        self._known_at_once = [one for one in deciding if not rules[one].sources]
+        self._always = tuple(always)
+        self._only = only
+        self._needs = lru_cache(_MOST_SCORES)(self._needs_of)
+        for score in BY_STAGE[stage]:
+            self.require_rules_for(score)
 
-    def sources(self, scores: Iterable[Score] | None = None) -> frozenset[Source]:
-        return frozenset().union(*(self._sources[score.id] for score in (self.scores if scores is None else scores)))
+    def scores(self, in_use: ScoresInUse, subgroup: str | None = None) -> Sequence[Score]:
+        if self._only is None:
+            return in_use.of(self.stage, subgroup)
+        return [in_use.named(score.id, subgroup) for score in self._only]
+
+    def require_rules_for(self, score: Score) -> None:
+        if unmapped := [one.name for one in score.inputs if one not in self.rules and not isinstance(one, Derived)]:
+            raise InputError(
+                f"{score.id} cannot be on the {self.stage} card, which does not read these from a chart: "
+                f"{', '.join(unmapped)}. It still works on tables."
+            )
+
+    def sources(self, scores: Iterable[Score]) -> frozenset[Source]:
+        return frozenset().union(*(self._needs(score).sources for score in scores))
+
+    def value_sets(self, scores: Iterable[Score]) -> frozenset[str]:
+        inputs = {one for score in scores for one in self._needs(score).inputs}
+        return frozenset(name for one in inputs for name in self.rules[one].value_sets)
 
     def in_play(self, view: V) -> list[Score]:
         """The scores that the anchor and the patient's age leave open. Ask this before reading the rest."""
-        findings = self._at_once(view)
-        return [score for score in self.scores if not is_excluded(score, findings)]
+        scores = self.scores(view.site.scores)
+        findings = self._at_once(view, scores)
+        return [score for score in scores if not is_excluded(score, findings)]
 
     def appraise(
-        self,
-        view: V,
-        *,
-        scores: Sequence[Score] | None = None,
-        also_read: Iterable[Source] = (),
-        notes: Iterable[str] = (),
+        self, view: V, *, subgroup: str | None = None, also_read: Iterable[Source] = (), notes: Iterable[str] = ()
     ) -> Appraisal:
-        scores = self.scores if scores is None else scores
-        at_once = self._at_once(view)
+        scores = self.scores(view.site.scores, subgroup)
+        at_once = self._at_once(view, scores)
         in_play = [score for score in scores if not is_excluded(score, at_once)]
-        findings = {**at_once, **{one.name: view.finding(one) for score in in_play for one in self._inputs[score.id]}}
+        inputs = dict.fromkeys(one for score in in_play for one in self._needs(score).inputs)
+        findings = {**at_once, **findings_with_entries(view, list(inputs))}
         needed = self.sources(in_play).union(also_read) - view.site.not_offered
         chart = view.chart
         return Appraisal(
@@ -65,10 +92,21 @@ class Plan[V: View]:
             findings,
             {source.label: cause for source, cause in sorted(chart.unread.items()) if source in needed},
             (*notes, *_notes_on(chart, needed)),
+            subgroup=subgroup,
         )
 
-    def _at_once(self, view: V) -> Findings:
-        return {one.name: view.finding(one) for one in self._known_at_once}
+    def _at_once(self, view: V, scores: Iterable[Score]) -> Findings:
+        inputs = dict.fromkeys(one for score in scores for one in self._needs(score).known_at_once)
+        return findings_with_entries(view, list(inputs))
+
+    def _needs_of(self, score: Score) -> _Needs:
+        inputs = (*(one for one in score.inputs if one in self.rules), *self._always)
+        deciding = (exclusion.criterion.input for exclusion in score.exclusions)
+        return _Needs(
+            inputs,
+            frozenset(source for one in inputs for source in self.rules[one].sources),
+            tuple(one for one in deciding if not self.rules[one].sources),
+        )
 
 
 def _notes_on(chart: Chart, needed: frozenset[Source]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""After surgery. The table says where each input of Chae's scores comes from."""
+"""After surgery. The table says where each input comes from."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -10,6 +10,7 @@ from fhir_mapping.rules.day_five import BloodCount, GivenDirectly, OnDayFive
 from fhir_mapping.rules.kidney_injury import LAST_DAY, acute_kidney_injury
 from fhir_mapping.rules.measurements import Latest
 from fhir_mapping.rules.operation_view import RecoveryView
+from fhir_mapping.rules.subgroups import subgroup_of
 from fhir_mapping.rules.view import Computed, Rule, Scene
 from fhir_mapping.sources import Source
 from fhir_mapping.stages import preoperative
@@ -20,7 +21,7 @@ from risk_scores.assessment import Assessment, Status
 from risk_scores.declaration import Score
 from risk_scores.findings import Finding, State
 from risk_scores.inputs import Input
-from risk_scores.published import CHAE_1MONTH, POSPOM, POSTOPERATIVE, S_MPM, chae, common
+from risk_scores.published import POSPOM, S_MPM, chae, common
 from risk_scores.span import Span
 
 LAST_OFFERED_DAY = 30
@@ -36,7 +37,8 @@ def _nmlpr_scale(view: RecoveryView) -> Finding:
 
 
 RULES: Mapping[Input, Rule[RecoveryView]] = {
-    **{shared: preoperative.RULES[shared] for shared in (common.AGE, common.ASA, common.CARDIAC_PROCEDURE)},
+    **preoperative.RULES,
+    # Chae's scores
     chae.BRAIN_SURGERY: operation_classes.tagged("brain"),
     chae.RED_CELL_UNITS: Computed(transfusion.red_cell_units, transfusion.SOURCES, transfusion.VALUE_SETS),
     common.PLATELETS: Latest("platelets", days=_TWO_MONTHS),
@@ -51,8 +53,8 @@ RULES: Mapping[Input, Rule[RecoveryView]] = {
     chae.ACUTE_KIDNEY_INJURY: Computed(acute_kidney_injury, (Source.OBSERVATIONS,), ("creatinine",)),
 }
 
-PLAN = Plan(Stage.AFTER_SURGERY, POSTOPERATIVE, RULES)
-COURSE = Plan(Stage.BEFORE_SURGERY, (POSPOM, S_MPM), preoperative.RULES, always=(common.URGENCY,))
+PLAN = Plan(Stage.AFTER_SURGERY, RULES)
+COURSE = Plan(Stage.BEFORE_SURGERY, preoperative.RULES, always=(common.URGENCY,), only=(POSPOM, S_MPM))
 """What the card shows of the time before surgery."""
 
 
@@ -74,12 +76,13 @@ def is_recent(operation: Operation, now: AsOf) -> bool:
 
 def observed_between(view: RecoveryView) -> Between:
     """A month more than any window, so that a value which is just too old can be shown as that."""
-    longest = max(_TWO_MONTHS, *view.site.look_back_days.values(), preoperative.ASA_DAYS)
+    rules = (RULES.get(one) for score in PLAN.scores(view.site.scores) for one in score.inputs)
+    longest = max(*(rule.days for rule in rules if isinstance(rule, Latest)), *view.site.look_back_days.values())
     return Between(view.cutoff - (longest + 30) * DAY, view.ended.end + (LAST_DAY + 2) * DAY)
 
 
 def at_one_week(scene: Scene, operation: Operation) -> Scene:
-    """For a look back on a whole chart: once day 7 has passed, every input of both scores is settled."""
+    """For a look back on a whole chart: once day 7 has passed, every input is settled."""
     assert operation.ended
     settled = operation.ended.start + (LAST_DAY + 1) * DAY
     is_this_week = operation.ended.start <= scene.now.when.start < settled
@@ -97,16 +100,18 @@ def appraise(view: RecoveryView, also_read: Iterable[Source] = (), *, whatever_t
     appraisal = replace(appraisal, assessments=assessments, day=view.today, provisional=view.today <= LAST_DAY)
     if not appraisal.applicable:
         return appraisal
-    before = COURSE.appraise(preoperative.view_of(view.scene, view.operation, view.past))
+    before_view = preoperative.view_of(view.scene, view.operation, view.past)
+    before_view.entries_until = view.entries_until
+    before = COURSE.appraise(before_view, subgroup=subgroup_of(view.operation))
     return replace(appraisal, before=before, unread={**before.unread, **appraisal.unread})
 
 
 def _why_not_now(view: RecoveryView, score: Score, whatever_the_day: bool) -> str | None:
-    assert score.offered_on_days
-    first, last = score.offered_on_days
+    assert score.offer
+    first, last = score.offer.days
     if view.today < first or (view.today > last and not whatever_the_day):
         return f"it is for days {first:g} to {last:g} after surgery, and this is day {view.today}"
     a_week_on = AsOf.replaying(view.ended.end + LAST_DAY * DAY)
-    if score is CHAE_1MONTH and whatever_the_day and has_died(view.chart, view.site, a_week_on):
+    if score.if_alive_at_one_week and whatever_the_day and has_died(view.chart, view.site, a_week_on):
         return "the patient died in the first week"
     return None

@@ -12,6 +12,7 @@ from fhir_mapping.rules.measurements import Latest
 from fhir_mapping.rules.operation_view import OperationView
 from fhir_mapping.rules.presence import AnyOf, Hint, InDoubt, Provided
 from fhir_mapping.rules.procedures import EarlierOperation, ThisOperation, Treatment
+from fhir_mapping.rules.subgroups import subgroup_of
 from fhir_mapping.rules.urgency import EMERGENCY, charted_urgency, emergency_from, ncepod_urgency_from
 from fhir_mapping.rules.view import Computed, Objection, Rule, Scene
 from fhir_mapping.sources import Source
@@ -19,11 +20,9 @@ from fhir_mapping.stages.plan import Plan, some
 from risk_scores.appraisal import Appraisal, Stage
 from risk_scores.findings import Finding, State
 from risk_scores.inputs import Input
-from risk_scores.published import PREOPERATIVE, cardiac, common, euroscore, euroscore_ii, pospom, rcri, s_mpm, sort
+from risk_scores.published import cardiac, common, euroscore, euroscore_ii, pospom, rcri, s_mpm, sort
 
-ASA_DAYS = 90
-
-_ASA = AsaClass("asa", days=ASA_DAYS)
+_ASA = AsaClass("asa", days=90)
 _URGENCY_SOURCES = (Source.ENCOUNTERS, Source.OBSERVATIONS)
 
 
@@ -146,7 +145,7 @@ RULES: Mapping[Input, Rule[OperationView]] = {
     ),
 }
 
-PLAN = Plan(Stage.BEFORE_SURGERY, PREOPERATIVE, RULES, always=(common.URGENCY,))
+PLAN = Plan(Stage.BEFORE_SURGERY, RULES, always=(common.URGENCY,))
 
 
 def view_of(scene: Scene, operation: Operation, past: Sequence[Operation]) -> OperationView:
@@ -155,7 +154,7 @@ def view_of(scene: Scene, operation: Operation, past: Sequence[Operation]) -> Op
 
 def appraise(view: OperationView, also_read: Iterable[Source] = (), others: Sequence[Operation] = ()) -> Appraisal:
     """`also_read` are the sources that told of the operation, and `others` are planned beside it."""
-    return PLAN.appraise(view, also_read=also_read, notes=_notes(view, others))
+    return PLAN.appraise(view, subgroup=subgroup_of(view.operation), also_read=also_read, notes=_notes(view, others))
 
 
 def _notes(view: OperationView, others: Sequence[Operation]) -> Iterator[str]:

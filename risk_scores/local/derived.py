@@ -84,6 +84,10 @@ class DerivedScore:
         given.finish(derived.version)
         return derived
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Inputs are known by identity, so another process builds its own score."""
+        return self.from_json, (self.to_json(),)
+
     def to_json(self) -> Json:
         return {"format": self.FORMAT, "version": self.version} | self._content()
 

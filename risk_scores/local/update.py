@@ -143,7 +143,8 @@ class Update:
     def riding_on(self, score: Score, subgroup: str | None = None) -> Score:
         """The score as published, whose assessments also hold the local risk."""
         own = (subgroup or self.subgroup) if self.subgroups else None
-        return replace(score, local=LocalFit(self.model(score, subgroup), self, own))
+        model = replace(self.model(score, subgroup), title=f"local {score.title}")
+        return replace(score, local=LocalFit(model, self, own))
 
 
 def _version(value: object, name: str) -> int | str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from risk_scores.appraisal import Stage
 from risk_scores.declaration import Score
 from risk_scores.errors import unknown_name
 from risk_scores.inputs import Input
@@ -15,13 +16,12 @@ from risk_scores.published.saps3 import SAPS3
 from risk_scores.published.sort import SORT
 
 __all__ = [
+    "BY_STAGE",
     "CHAE_1MONTH",
     "CHAE_1WEEK",
     "EUROSCORE_II",
     "INPUTS",
     "POSPOM",
-    "POSTOPERATIVE",
-    "PREOPERATIVE",
     "SAPS3",
     "SCORES",
     "SORT",
@@ -29,10 +29,12 @@ __all__ = [
     "score_named",
 ]
 
-PREOPERATIVE = (S_MPM, POSPOM, EUROSCORE_LOGISTIC, EUROSCORE_ADDITIVE, EUROSCORE_II, SORT, RCRI)
-POSTOPERATIVE = (CHAE_1WEEK, CHAE_1MONTH)
-
-SCORES: Mapping[str, Score] = {score.id: score for score in (*PREOPERATIVE, SAPS3, *POSTOPERATIVE)}
+BY_STAGE: Mapping[Stage, tuple[Score, ...]] = {
+    Stage.BEFORE_SURGERY: (S_MPM, POSPOM, EUROSCORE_LOGISTIC, EUROSCORE_ADDITIVE, EUROSCORE_II, SORT, RCRI),
+    Stage.INTENSIVE_CARE: (SAPS3,),
+    Stage.AFTER_SURGERY: (CHAE_1WEEK, CHAE_1MONTH),
+}
+SCORES: Mapping[str, Score] = {score.id: score for scores in BY_STAGE.values() for score in scores}
 INPUTS: Mapping[str, Input] = {each.name: each for score in SCORES.values() for each in score.inputs}
 
 

@@ -7,7 +7,7 @@ platelets do not fall steadily, as printed: the least lie in the middle. The uni
 from dataclasses import replace
 
 from risk_scores import units
-from risk_scores.declaration import Provision, Score
+from risk_scores.declaration import Offer, Provision, Score
 from risk_scores.inputs import Flag
 from risk_scores.numbers import Derived, Number
 from risk_scores.published.common import ADULTS_ONLY, ASA, NON_CARDIAC_ONLY, PLATELETS
@@ -94,7 +94,7 @@ CHAE_1WEEK = Score(
     ),
     has_points=True,
     equation=None,
-    offered_on_days=Span(0, 7),
+    offer=Offer(Span(0, 7), "First week", "Chae score for death within 7 days"),
     exclusions=(
         ADULTS_ONLY,
         NON_CARDIAC_ONLY,
@@ -123,7 +123,7 @@ CHAE_1MONTH = replace(
         bands(ALBUMIN_DAY5, below=6, starting={2.7: 1, 3.0: -2, 3.3: -5}),
         _either_way(ACUTE_KIDNEY_INJURY, no=-2, yes=8),
     ),
-    offered_on_days=Span(5, 30),
+    offer=Offer(Span(5, 30), "Day 5", "Chae score for death between 1 week and 1 month", provisional_through_day=7),
     judgements=(
         "Each band takes in its lower edge and leaves out its upper one. The albumin cuts are those of the paper's "
         "table, where its discussion differs.",

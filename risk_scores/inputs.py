@@ -26,8 +26,9 @@ class Criterion(NamedTuple):
     text: str
 
     def is_certain(self, spans: Spans) -> bool:
+        """Written with `&`, so that it also runs on arrays."""
         low, high = spans[self.input.name]
-        return low >= self.start and high < self.stop
+        return (low >= self.start) & (high < self.stop)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +77,7 @@ class Input(ABC):
         return self._criterion(value - EDGE_TOLERANCE, value + EDGE_TOLERANCE, "=", value)
 
 
-_ANSWERS = dict.fromkeys(("yes", "y", "true", "1"), YES) | dict.fromkeys(("no", "n", "false", "0"), NO)
+ANSWERS = dict.fromkeys(("yes", "y", "true", "1"), YES) | dict.fromkeys(("no", "n", "false", "0"), NO)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +107,7 @@ class Flag(Input):
 
     @override
     def read(self, text: str) -> Span:
-        if (answer := _ANSWERS.get(text.strip().casefold())) is None:
+        if (answer := ANSWERS.get(text.strip().casefold())) is None:
             raise self._refuse()
         return answer
 
@@ -147,7 +148,9 @@ class Choice(Input):
 
     @override
     def read(self, text: str) -> Span:
-        places = {level.casefold(): place for place, level in enumerate(self.levels, 1)}
+        places = {snake_case(level): place for place, level in enumerate(self.levels, 1)}
+        if not self.graded and (place := places.get(snake_case(text))):
+            return Span.point(place)
         if self.graded:
             places |= {str(place): place for place in places.values()}
             text = text.replace("-", " to ")

@@ -12,7 +12,7 @@ from risk_scores.span import EDGE_TOLERANCE, STRICT_STEP, Span
 from risk_scores.units import Units
 
 # A comma before exactly three digits could group thousands, so it is not read as a decimal comma.
-_DIGITS = r"\d++(?:\.\d++|,(?!\d{3}(?!\d))\d++)?|\.\d++"
+_DIGITS = r"-?(?:\d++(?:\.\d++|,(?!\d{3}(?!\d))\d++)?|\.\d++)(?:[eE][+-]?\d++)?"
 _WRITTEN_NUMBER = re.compile(
     rf"(?P<comparator>[<>]=?|[≤≥])?\s*+(?P<low>{_DIGITS})"
     rf"(?:\s*+%?\s*+(?:-|\N{{EN DASH}}|to)\s*+(?P<high>{_DIGITS}))?\s*+(?P<unit>[^\d\s,.].*)?"
@@ -57,13 +57,22 @@ class Number(Input):
 
     def convert(self, reading: Reading) -> Span:
         """The reading in the declared unit, with a bound kept as a span. Never guesses from magnitude."""
+        low, high = self._bounded(*self.in_declared_unit(reading), reading.comparator)
+        if not self.is_plausible(low, high):
+            raise InputError(f"is implausible, outside {self.accepts}")
+        return Span(math.floor(low), math.floor(high)) if self.whole else Span(low, high)
+
+    def in_declared_unit(self, reading: Reading) -> Span:
+        """Arithmetic alone, so that it also runs on arrays."""
         conversion = self.units.conversion(reading.unit or self.units.declared)
         if conversion is None:
             raise InputError(f"has a unit that does not convert to {self.units.declared or 'a plain number'}")
-        low, high = self._bounded(conversion.apply(reading.low), conversion.apply(reading.high), reading.comparator)
-        if not self.plausible.low - EDGE_TOLERANCE <= low <= high <= self.plausible.high + EDGE_TOLERANCE:
-            raise InputError(f"is implausible, outside {self.accepts}")
-        return Span(math.floor(low), math.floor(high)) if self.whole else Span(low, high)
+        return Span(conversion.apply(reading.low), conversion.apply(reading.high))
+
+    def is_plausible(self, low: float, high: float) -> bool:
+        """Written with `&`, so that it also runs on arrays."""
+        least, most = self.plausible
+        return (least - EDGE_TOLERANCE <= low) & (low <= high) & (high <= most + EDGE_TOLERANCE)
 
     def _bounded(self, low: float, high: float, comparator: str | None) -> Span:
         match comparator:
@@ -109,10 +118,9 @@ class OxygenShare(Number):
     """Written as 40 or as 0.4. That is no guess from magnitude: nobody breathes less than room air's 21%."""
 
     @override
-    def convert(self, reading: Reading) -> Span:
-        if reading.high <= 1:
-            reading = reading._replace(low=100 * reading.low, high=100 * reading.high)
-        return super().convert(reading)
+    def in_declared_unit(self, reading: Reading) -> Span:
+        scale = 1 + 99 * (reading.high <= 1)
+        return super().in_declared_unit(reading._replace(low=scale * reading.low, high=scale * reading.high))
 
 
 @dataclass(frozen=True, eq=False)

@@ -50,9 +50,14 @@ def _sum(weights: Iterable[Span]) -> Span:
 def _unread_but_needed(score: Score, missing: tuple[Input, ...], findings: Findings) -> list[Finding]:
     """Those that could not be read, and of which the score would assume something were the chart silent."""
     assuming: list[Input] = [each for each in missing if isinstance(each, Flag) and each.absent_unless_charted]
-    assuming += (each for term in score.normal_if_unmeasured for each in term.inputs)
-    assuming += (exclusion.criterion.input for exclusion in score.exclusions if exclusion.essential)
+    assuming += relied_on(score)
     return [findings[each.name] for each in assuming if findings[each.name].state is State.UNREAD]
+
+
+def relied_on(score: Score) -> Iterator[Input]:
+    """The inputs that leave no result when they could not be read, whatever the others are."""
+    yield from (each for term in score.normal_if_unmeasured for each in term.inputs)
+    yield from (exclusion.criterion.input for exclusion in score.exclusions if exclusion.essential)
 
 
 def _is_unmeasured(term: Term, spans: Spans, findings: Findings) -> bool:

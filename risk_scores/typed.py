@@ -11,11 +11,12 @@ from risk_scores.inputs import Choice, Flag, Input, snake_case
 from risk_scores.published import score_named
 from risk_scores.published.common import ASA, EMERGENCY
 from risk_scores.scoring import assess
-from risk_scores.span import NO, YES
+from risk_scores.span import NO, YES, Span
 
 type Value = str | float | bool | None
 
-_NOT_KNOWN = frozenset({"", "?", "unknown"})
+NOT_KNOWN = frozenset({"", "?", "unknown"})
+E_BUT_NOT_EMERGENCY = "The ASA class is marked E, for emergency, but emergency is no."
 
 
 def score(name: str, /, *, equation: str | None = None, **values: Value) -> Assessment:
@@ -47,7 +48,7 @@ def typed_findings(declared: Score, values: Mapping[str, Value]) -> Findings:
 
     if marked_emergency:
         if given.get(EMERGENCY.name, UNKNOWN).span == NO:
-            raise InputError("The ASA class is marked E, for emergency, but emergency is no.")
+            raise InputError(E_BUT_NOT_EMERGENCY)
         given[EMERGENCY.name] = Finding(State.ENTERED, YES, note="the ASA class is marked E")
     absent = (name for name, each in inputs.items() if isinstance(each, Flag) and each.absent_unless_charted)
     return dict.fromkeys(absent, NOT_RECORDED) | given
@@ -55,13 +56,18 @@ def typed_findings(declared: Score, values: Mapping[str, Value]) -> Findings:
 
 def _finding(of: Input, value: Value) -> Finding:
     text = "" if value is None else str(value).strip()
-    if text.casefold() in _NOT_KNOWN:
+    if text.casefold() in NOT_KNOWN:
         return UNKNOWN
     if not isinstance(value, str):
         text = text.removesuffix(".0")  # 3.0 from a table is ASA III, and 1.0 is yes
-    if isinstance(of, Choice) and of.graded and (grade := read_grade(of, text)):
-        return Finding(State.ENTERED, grade.span)
     try:
-        return Finding(State.ENTERED, of.read(text))
+        return Finding(State.ENTERED, read_value(of, text))
     except InputError as error:
         raise InputError(f"{of.name}: {text!r} {error}.") from None
+
+
+def read_value(of: Input, text: str) -> Span:
+    """As `Input.read`, and also a class as people write it."""
+    if isinstance(of, Choice) and of.graded and (grade := read_grade(of, text)):
+        return grade.span
+    return of.read(text)

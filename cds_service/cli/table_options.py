@@ -1,0 +1,153 @@
+"""The options of the commands that read a table, and the way from them to a score and a sample."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cds_service.extras import needing
+from risk_scores import SCORES, InputError, Score, score_named
+
+if TYPE_CHECKING:
+    from risk_calibration.sample import Sample
+    from risk_calibration.tables import Layout, Source
+    from risk_scores import local
+
+_READING = "Reading the table"
+
+
+class Rule(StrEnum):
+    COMPLETE = "complete"
+    LOW = "low"
+    HIGH = "high"
+
+
+def _reading(name: str, metavar: str, text: str) -> object:
+    return typer.Option(name, metavar=metavar, help=text, rich_help_panel=_READING)
+
+
+Table = Annotated[Path, typer.Argument(metavar="TABLE", help="A .csv or .tsv (also .gz), .xlsx or .parquet file.")]
+ScoreName = Annotated[str, typer.Option("--score", metavar="SCORE", help="A score's name, or a derived score's file.")]
+Equation = Annotated[str | None, typer.Option("--equation", metavar="NAME", help="One of SAPS 3's regional equations.")]
+Update = Annotated[Path | None, typer.Option("--update", metavar="FILE", help="A local update, from `periop update`.")]
+Outcome = Annotated[str, typer.Option("--outcome", metavar="COLUMN", help="Who died: 1/0, yes/no or died/survived.")]
+Year = Annotated[str | None, typer.Option("--year", metavar="COLUMN", help="Years, or dates.")]
+Centre = Annotated[str | None, typer.Option("--centre", "--center", metavar="COLUMN", help="The hospital or unit.")]
+Subgroup = Annotated[str | None, typer.Option("--subgroup", metavar="COLUMN", help="The kind of operation.")]
+Report = Annotated[Path | None, typer.Option("--report", metavar="FILE", help="Write a report, as one HTML file.")]
+IncompleteRule = Annotated[
+    Rule | None,
+    typer.Option("--incomplete", help="For rows whose result is a range: keep complete rows only, or take one end."),
+]
+Death = Annotated[str | None, _reading("--death", "VALUE", "The outcome's value for death. Any other is survival.")]
+Points = Annotated[str | None, _reading("--points", "COLUMN", "Ready totals, in place of the inputs.")]
+Columns = Annotated[list[str] | None, _reading("--column", "INPUT=COLUMN", "An input under another name. Repeatable.")]
+Units = Annotated[list[str] | None, _reading("--unit", "INPUT=UNIT", "An input in another unit. Repeatable.")]
+Assumed = Annotated[
+    list[str] | None, _reading("--assume", "INPUT=VALUE", "Every row's value, for an input with no column. Repeatable.")
+]
+Sheet = Annotated[str | None, _reading("--sheet", "NAME", "The workbook's sheet, if several hold the columns.")]
+
+
+def pairs(given: Iterable[str] | None, form: str = "name=value") -> dict[str, str]:
+    found: dict[str, str] = {}
+    for pair in given or ():
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"{pair!r} is not of the form {form}.")
+        if name in found:
+            raise InputError(f"{name} is given twice.")
+        found[name] = value
+    return found
+
+
+def find_score(name: str, equation: str | None = None, update: Path | None = None) -> Score:
+    """A published score by its name, or a derived one by its file. With an update, the score that gives its risk."""
+    if name.lower().endswith(".json") or (name not in SCORES and Path(name).is_file()):
+        from risk_scores.local import DerivedScore
+
+        if not isinstance(derived := _local_file(Path(name)), DerivedScore):
+            raise InputError(f"{name} is an update, not a score. Name {derived.score}, and give it with --update.")
+        score = derived.score
+    else:
+        score = score_named(name)
+    score = score.using(equation) if equation else score
+    return find_update(update, score).model(score) if update else score
+
+
+def find_update(path: Path, score: Score) -> local.Update:
+    from risk_scores.local import Update
+
+    if not isinstance(update := _local_file(path), Update):
+        raise InputError(f"{path} is a derived score, not an update.")
+    try:
+        update.model(score, next(iter(update.subgroups), None))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return update
+
+
+def _local_file(path: Path) -> local.Update | local.DerivedScore:
+    from risk_scores.local import MOST_BYTES, parse
+
+    try:
+        with path.open("rb") as file:
+            return parse(file.read(MOST_BYTES + 1))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def layout_of(
+    *,
+    points: str | None = None,
+    columns: list[str] | None = None,
+    units: list[str] | None = None,
+    assumed: list[str] | None = None,
+    sheet: str | None = None,
+) -> Layout:
+    with needing("analysis"):
+        from risk_calibration.tables import Layout
+
+    return Layout(
+        points=points,
+        columns=pairs(columns, "INPUT=COLUMN"),
+        units=pairs(units, "INPUT=UNIT"),
+        assumed=pairs(assumed, "INPUT=VALUE"),
+        sheet=sheet,
+    )
+
+
+def load_sample(
+    table: Source,
+    score: Score | str,
+    outcome: str,
+    *,
+    death: str | None = None,
+    points: str | None = None,
+    columns: list[str] | None = None,
+    units: list[str] | None = None,
+    assumed: list[str] | None = None,
+    sheet: str | None = None,
+    year: str | None = None,
+    centre: str | None = None,
+    subgroup: str | None = None,
+    by: Iterable[str] | None = None,
+) -> Sample:
+    with needing("analysis"):
+        from risk_calibration.sample import read_sample
+
+    return read_sample(
+        table,
+        find_score(score) if isinstance(score, str) else score,
+        outcome,
+        layout=layout_of(points=points, columns=columns, units=units, assumed=assumed, sheet=sheet),
+        death=death,
+        year=year,
+        centre=centre,
+        subgroup=subgroup,
+        by=by or (),
+    )

@@ -1,0 +1,111 @@
+"""Read CSV and its kin, every cell as text.
+
+Polars parses the rows. It reports no line numbers, so `csv` finds the line of the header, and that of a fault.
+"""
+
+import csv
+import io
+from collections.abc import Collection
+from itertools import islice
+from typing import NamedTuple
+
+import polars as pl
+
+from risk_calibration.tables.header import HEADER_WITHIN, LINE, Fit, best_header, under_header, without_blank_rows
+from risk_scores.errors import InputError
+
+_SEPARATORS = ",;\t|"
+_TOP = 1 << 20
+
+
+class _Header(NamedTuple):
+    fit: Fit
+    separator: str
+    cells: list[str]
+    last_line: int
+    first_row: list[str]
+
+    @property
+    def named(self) -> int:
+        """The columns up to the last that has a name."""
+        return max(place for place, cell in enumerate(self.cells, 1) if cell.strip())
+
+    @property
+    def width(self) -> int:
+        """Some programs end each row with a separator, but not the header."""
+        return max(len(self.cells), min(len(self.first_row), len(self.cells) + 1))
+
+
+def read_delimited(text: str, wanted: Collection[str]) -> pl.DataFrame:
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
+    headers = (header for separator in _SEPARATORS if (header := _header(text[:_TOP], separator, wanted)))
+    if (header := max(headers, key=lambda each: each.fit, default=None)) is None:
+        raise InputError("it is empty, or is not text")
+    *_, rest = [*text.split("\n", header.last_line), ""][: header.last_line + 1]
+    if f"{header.separator} " in text[: len(text) - len(rest)]:
+        rest = rest.replace(f'{header.separator} "', f'{header.separator}"')
+    try:
+        cells = pl.read_csv(
+            rest.encode(),
+            has_header=False,
+            separator=header.separator,
+            schema={f"cell_{place}": pl.String for place in range(header.width)},
+            missing_columns="insert",
+        )
+    except pl.exceptions.PolarsError:
+        _check_rows(rest, header)
+        raise InputError("a cell holds a quotation mark, and is not itself in quotation marks") from None
+    body = without_blank_rows(cells.with_columns(_lines(cells, rest, header.last_line + 1)))
+    if _may_be_ragged(body, rest, header):
+        _check_rows(rest, header)
+    return under_header(body, header.cells, wanted)
+
+
+def _header(top: str, separator: str, wanted: Collection[str]) -> _Header | None:
+    reader = csv.reader(io.StringIO(top, newline="\n"), delimiter=separator, skipinitialspace=True)
+    try:
+        rows = [(cells, reader.line_num) for cells in islice(reader, HEADER_WITHIN)]
+    except csv.Error as error:
+        raise InputError(f"line {reader.line_num} cannot be read ({error})") from None
+    if (fit := best_header((cells for cells, _ in rows), wanted)) is None:
+        return None
+    first_row = next((cells for cells, _ in rows[fit.row + 1 :] if any(map(str.strip, cells))), [])
+    return _Header(fit, separator, *rows[fit.row], first_row)
+
+
+def _within_cells(character: str) -> pl.Expr:
+    return pl.sum_horizontal(pl.col(pl.String).str.count_matches(character, literal=True))
+
+
+def _lines(cells: pl.DataFrame, text: str, first: int) -> pl.Expr:
+    lines = pl.int_range(first, first + pl.len(), dtype=pl.UInt32)
+    if '"' in text and text.count("\n", 0, -1) >= len(cells):
+        lines += _within_cells("\n").cum_sum().shift(fill_value=0)
+    return lines.alias(LINE)
+
+
+def _may_be_ragged(body: pl.DataFrame, text: str, header: _Header) -> bool:
+    """Polars fills a short row with nulls. One cell too few shifts the rest, so that must not pass."""
+    if header.width > len(header.cells) and body.to_series(header.width - 1).count():
+        return True
+    if not body.to_series(header.named - 1).null_count():
+        return False
+    quoted = body.select(_within_cells(header.separator).sum()).item() if '"' in text else 0
+    has_blank_rows = text.count("\n", 0, -1) >= len(body)
+    return has_blank_rows or text.count(header.separator) - quoted != len(body) * (header.width - 1)
+
+
+def _check_rows(text: str, header: _Header) -> None:
+    reader = csv.reader(io.StringIO(text, newline="\n"), delimiter=header.separator, strict=True)
+    line = header.last_line + 1
+    try:
+        for cells in reader:
+            is_too_long = len(cells) > header.width or any(map(str.strip, cells[len(header.cells) :]))
+            if is_too_long or (len(cells) < header.named and any(map(str.strip, cells))):
+                raise InputError(
+                    f"line {line} has {len(cells)} cell{'s' * (len(cells) > 1)}, and the header has {len(header.cells)}"
+                )
+            line = header.last_line + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"line {line} has a quotation mark or a line end out of place ({error})") from None

@@ -1,0 +1,101 @@
+"""A column as its distinct cells, so that each is understood once."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from risk_calibration.solver import Mask
+from risk_calibration.tables.header import column_named, place_of, printable
+from risk_scores.errors import InputError
+from risk_scores.typed import NOT_KNOWN
+
+type Codes = NDArray[np.unsignedinteger]
+
+_EMPTY = sorted(NOT_KNOWN | {"na", "n/a", "#n/a", "nan", "null", "\\n", ".", "-"})
+_LONGEST_SHOWN = 40
+
+_GROUPED = r"[1-9]\d{{0,2}}(?:{0}\d{{3}})+"
+_DECIMAL = r"^\W*(?:\d+{0}(?:\d{{1,2}}|\d{{4,}})|(?:0|\d{{4,}}){0}\d+|[\d{1} ]+[{1} ]\d{{3}}{0}\d+)$"
+_SURE_DECIMAL_COMMA = _DECIMAL.format(",", r"\.")
+_SURE_DECIMAL_POINT = _DECIMAL.format(r"\.", ",")
+
+
+class Distinct(NamedTuple):
+    frame: pl.DataFrame
+    column: str
+    texts: pl.Series
+    """Each distinct cell, tidied. Null for one that is empty, or says that it is."""
+
+    codes: Codes
+    """For each row, its place in `texts`."""
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, name: str) -> Self:
+        column = column_named(frame, name)
+        cells = frame[column]
+        if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
+            raise InputError(f"The column {column!r} holds lists or bytes, not values.")
+        if cells.dtype.is_numeric():
+            kinds = cells.unique().sort()
+            codes = kinds.search_sorted(cells)
+        else:
+            cells = cells.cast(pl.String).fill_null("")
+            kinds = cells.unique()
+            codes = cells.cast(pl.Enum(kinds)).to_physical()
+        texts = kinds.cast(pl.String).str.normalize("NFKC").str.replace(r"^'([=+@-])", "$1").str.strip_chars()
+        return cls(frame, column, texts.set(texts.str.to_lowercase().is_in(_EMPTY), None), codes.to_numpy())
+
+    def as_numbers(self) -> Self:
+        """Write each number with a decimal point and without grouping.
+
+        "1,250" and "1.250" are read by the mark that the column's other cells use, or else the table's. With
+        nothing to go by a point is a decimal point, and a comma is left, to be refused.
+        """
+        texts = self.texts.str.replace("\N{MINUS SIGN}", "-")
+        texts = _ungrouped(texts, " ", r"[.,]")
+        if self.frame[self.column].dtype.is_numeric():
+            return self._replace(texts=texts)
+        mark = _decimal_mark(texts.to_frame())
+        if mark is None and texts.str.contains(rf"^\W*{_GROUPED.format('[.,]')}$").any():
+            mark = _decimal_mark(self.frame)
+        if mark == ",":
+            texts = _ungrouped(texts, r"\.", ",").str.replace_all(r"(\d),(\d)", "$1.$2")
+        elif mark == ".":
+            texts = _ungrouped(texts, ",", r"\.")
+        return self._replace(texts=texts)
+
+    def read[T](self, understand: Callable[[str], T], among: Mask | None = None) -> dict[int, T]:
+        """What each cell that is not empty means, by its place. The fault that is named is the first in the table."""
+        wanted = self.texts.is_not_null().to_numpy() & (True if among is None else among)
+        places = np.flatnonzero(wanted)
+        try:
+            return dict(zip(places.tolist(), map(understand, self.texts.gather(places)), strict=True))
+        except InputError:
+            rows = np.flatnonzero(wanted[self.codes])
+            for row in np.sort(rows[np.unique(self.codes[rows], return_index=True)[1]]).tolist():
+                try:
+                    understand(self.texts[int(self.codes[row])])
+                except InputError as error:
+                    raise self.refusal(row, str(error)) from None
+            raise
+
+    def refusal(self, row: int, cause: str) -> InputError:
+        shown = str(self.frame[self.column][row])[:_LONGEST_SHOWN]
+        return InputError(f"{place_of(self.frame, row)}, column {printable(self.column)}: {shown!r} {cause}.")
+
+
+def _decimal_mark(frame: pl.DataFrame) -> str | None:
+    marks = [
+        mark
+        for mark, sure in ((",", _SURE_DECIMAL_COMMA), (".", _SURE_DECIMAL_POINT))
+        if any(column.str.contains(sure).any() for column in frame.select(pl.col(pl.String)))
+    ]
+    return marks[0] if len(marks) == 1 else None
+
+
+def _ungrouped(texts: pl.Series, group: str, decimal: str) -> pl.Series:
+    is_grouped = texts.str.contains(rf"^\W*{_GROUPED.format(group)}(?:{decimal}\d+)?$").fill_null(False)
+    return texts.str.replace_all(group, "").zip_with(is_grouped, texts) if is_grouped.any() else texts

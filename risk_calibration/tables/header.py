@@ -1,0 +1,117 @@
+"""Find a table's header, and its columns by name."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from risk_scores.errors import InputError, unknown_name
+from risk_scores.inputs import snake_case
+
+LINE = "__line__"
+"""The column that holds each row's line in its file."""
+
+HEADER_WITHIN = 100
+"""The rows at the top of a file in which the header is looked for."""
+
+_WITH_UNIT = re.compile(r"(?P<name>[^(\[]+)[(\[](?P<unit>.+)[)\]]\s*")
+
+
+class Fit(NamedTuple):
+    """How well a row would do as the header. The greater is the better."""
+
+    wanted_names: int
+    has_several_cells: bool
+    earliness: int
+
+    @property
+    def row(self) -> int:
+        return -self.earliness
+
+
+def plain_name(name: str) -> str:
+    return snake_case(unicodedata.normalize("NFKC", name))
+
+
+def name_and_unit(column: str) -> tuple[str, str | None]:
+    """A header such as "Creatinine (umol/L)", taken apart."""
+    written = _WITH_UNIT.fullmatch(column)
+    return (plain_name(written["name"]), written["unit"]) if written else (plain_name(column), None)
+
+
+def best_header(rows: Iterable[Sequence[str | None]], wanted: Collection[str]) -> Fit | None:
+    """The first of the rows that hold the most of the wanted names. None if all are empty."""
+    names = {plain_name(name) for name in wanted}
+    fits = (
+        Fit(
+            len(names & {name for cell in cells for name in (plain_name(cell), name_and_unit(cell)[0])}),
+            len(cells) > 1,
+            -place,
+        )
+        for place, row in enumerate(rows)
+        if (cells := [cell for cell in row if cell and cell.strip()])
+    )
+    return max(fits, default=None)
+
+
+def under_header(body: pl.DataFrame, header: Sequence[str | None], wanted: Collection[str]) -> pl.DataFrame:
+    """Name the columns of `body`, whose last is `LINE`. One with neither a name nor a value is left out."""
+    names = [(cell or "").strip() for cell in header]
+    seen = Counter(map(plain_name, names))
+    if twice := next((name for name in wanted if seen[plain_name(name)] > 1), None):
+        raise InputError(f"The table has more than one column named {twice!r}.")
+    columns = {LINE: body[LINE]}
+    for place, (name, column) in enumerate(zip(names, body.iter_columns(), strict=False), 1):
+        if name or not column.to_frame().select(is_blank(column.name).all()).item():
+            columns[free_name(name or f"column_{place}", columns)] = column
+    columns[LINE] = columns.pop(LINE)
+    return pl.DataFrame(columns)
+
+
+def free_name(name: str, taken: Collection[str]) -> str:
+    return next(
+        each
+        for number in range(1, len(taken) + 2)
+        if (each := name if number == 1 else f"{name}_{number}") not in taken
+    )
+
+
+def is_blank(column: str) -> pl.Expr:
+    return pl.col(column).str.strip_chars().fill_null("") == ""
+
+
+def without_blank_rows(body: pl.DataFrame) -> pl.DataFrame:
+    """Each column is looked at only in the rows that are blank so far, which are soon none."""
+    blank = body
+    for column in body.columns[:-1]:
+        if (blank := blank.filter(is_blank(column))).is_empty():
+            return body
+    return body.filter(~pl.col(LINE).is_in(blank[LINE].implode()))
+
+
+def find_column(frame: pl.DataFrame, name: str) -> str | None:
+    """The column of that name, in any letter case and with spaces for underscores."""
+    if name in frame.columns:
+        return name
+    found = [column for column in frame.columns if plain_name(column) == plain_name(name)]
+    if len(found) > 1:
+        raise InputError(f"The table has more than one column named {name!r}.")
+    return found[0] if found else None
+
+
+def column_named(frame: pl.DataFrame, name: str) -> str:
+    if (column := find_column(frame, name)) is None:
+        raise unknown_name("column", name, (printable(column) for column in frame.columns if column != LINE))
+    return column
+
+
+def place_of(frame: pl.DataFrame, row: int) -> str:
+    return f"Line {frame[LINE][row]}" if LINE in frame.columns else f"Row {row + 1}"
+
+
+def printable(text: str) -> str:
+    """A table's text, made fit for a terminal."""
+    return "".join(filter(str.isprintable, " ".join(text.split())))

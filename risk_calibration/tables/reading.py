@@ -1,0 +1,91 @@
+"""From a file or a frame to a Polars frame."""
+
+import gzip
+import os
+import re
+import zlib
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from risk_calibration.files import decoded
+from risk_calibration.tables.delimited import read_delimited
+from risk_calibration.tables.header import LINE, place_of
+from risk_scores.errors import InputError
+
+type Source = Any
+"""A table's file, or a Polars or pandas frame."""
+
+_MOST_GIGABYTES = 2
+_CHUNK = 1 << 26
+_TEXT = (".csv", ".tsv", ".txt", ".tab")
+_TOTAL = re.compile(r"(?i)\s*(?:(?:grand )?totals?|sum)\s*:?\s*")
+
+
+def read_table(path: str | os.PathLike[str], *wanted: str, sheet: str | None = None) -> pl.DataFrame:
+    """Read a table, whose header is the row that holds the most of the wanted columns.
+
+    The cells of a CSV file or a workbook come as text, beside their line in the column `LINE`. Only empty rows
+    are left out.
+    """
+    try:
+        frame = _read(Path(path), wanted, sheet)
+    except InputError as error:
+        raise InputError(f"{path} cannot be read: {str(error).removesuffix('.')}.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+    first_cell = next((cell for row in frame.tail(1).rows() for cell in row if cell), None)
+    if isinstance(first_cell, str) and _TOTAL.fullmatch(first_cell):
+        raise InputError(f"{place_of(frame, len(frame) - 1)} is a row of totals, not a patient. Take it out.")
+    return frame
+
+
+def as_frame(table: Source, *wanted: str, sheet: str | None = None) -> pl.DataFrame:
+    if isinstance(table, str | os.PathLike):
+        return read_table(table, *wanted, sheet=sheet)
+    if isinstance(table, pl.DataFrame | pl.LazyFrame):
+        return table.lazy().collect()
+    if not is_pandas(table):
+        raise InputError(f"A table is a file, or a pandas or Polars frame, not a {type(table).__name__}.")
+    if not table.columns.is_unique:
+        raise InputError("The frame has two columns of one name.")
+    return pl.DataFrame([_from_pandas(str(name), column) for name, column in table.items()])
+
+
+def is_pandas(table: Source) -> bool:
+    return type(table).__module__.partition(".")[0] == "pandas" and hasattr(table, "columns")
+
+
+def _from_pandas(name: str, column: Any) -> pl.Series:
+    """Without Arrow, which pandas does not bring, and which refuses a column that mixes 3 with "III"."""
+    if (values := column.to_numpy()).dtype.kind in "biuf":
+        return pl.Series(name, values, nan_to_null=True)
+    return pl.Series(name, column.astype("string").to_numpy(object, na_value=None).tolist(), pl.String)
+
+
+def _read(path: Path, wanted: tuple[str, ...], sheet: str | None) -> pl.DataFrame:
+    name = path.name.lower()
+    if name.endswith(".parquet"):
+        with path.open("rb") as file:
+            try:
+                return pl.read_parquet(file).drop(LINE, strict=False)
+            except pl.exceptions.PolarsError:
+                raise InputError("it is not a Parquet file, or is damaged") from None
+    if name.endswith(".xlsx"):
+        from risk_calibration.tables.workbooks import read_workbook
+
+        return read_workbook(_content(path), wanted, sheet)
+    if name.removesuffix(".gz").endswith(_TEXT):
+        return read_delimited(decoded(_content(path)), wanted)
+    raise InputError("a table's name ends in .csv, .tsv, either with .gz, .xlsx or .parquet")
+
+
+def _content(path: Path) -> bytes:
+    chunks: list[bytes] = []
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        while chunk := file.read(_CHUNK):
+            chunks.append(chunk)
+            if max(len(chunks) * _CHUNK, path.stat().st_size) > _MOST_GIGABYTES << 30:
+                raise InputError(f"it holds more than {_MOST_GIGABYTES} GB. Split it, or save it as Parquet")
+    return b"".join(chunks)

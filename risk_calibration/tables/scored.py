@@ -1,0 +1,183 @@
+"""Score each row of a frame."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from risk_calibration.cells import RECORD_COLUMNS, listed
+from risk_calibration.solver import Floats, Mask, merge_equal
+from risk_calibration.tables.arrays import Patients
+from risk_calibration.tables.distinct import Distinct
+from risk_calibration.tables.header import find_column
+from risk_calibration.tables.inputs import Layout, read_inputs, read_values
+from risk_scores import units
+from risk_scores.assessment import Status
+from risk_scores.declaration import Score
+from risk_scores.errors import InputError
+from risk_scores.inputs import Flag, Input
+from risk_scores.numbers import Number
+from risk_scores.scoring import relied_on
+
+_UNREAD = "a source was not read"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scored:
+    """A score's result for each row. Where there is no figure, the totals are NaN."""
+
+    score: Score
+    low: Floats
+    high: Floats
+    study_low: Floats
+    study_high: Floats
+    """With unmeasured values as normal, for a score whose study took them so. For any other, `low` and `high`."""
+
+    is_excluded: Mask
+    reasons: list[tuple[str, Mask]]
+    """Why rows have no figure. The first that holds for a row is its reason."""
+
+    stakes: Mapping[Input, Floats] = field(default_factory=dict)
+    """How much of each row's range hangs on an input, or NaN."""
+
+    patients: Patients | None = None
+    """None where the totals came ready."""
+
+    @cached_property
+    def status(self) -> pl.Series:
+        order = [Status.NOT_APPLICABLE, Status.INSUFFICIENT_DATA, Status.RANGE, Status.COMPLETE]
+        places = np.select([self.is_excluded, np.isnan(self.low), self.low != self.high], [0, 1, 2], 3)
+        return pl.Series("status", [each.value for each in order]).gather(places)
+
+    @cached_property
+    def reason(self) -> pl.Series:
+        places = np.select([np.isfinite(self.low), *(rows for _, rows in self.reasons)], range(len(self.reasons) + 1))
+        return pl.Series("reason", [None, *(text for text, _ in self.reasons)], pl.String).gather(places)
+
+    @cached_property
+    def missing(self) -> pl.Series:
+        """The unknown inputs that could change each result, the one that matters most first."""
+        texts: list[str | None] = [None]
+        places = np.zeros(len(self.low), np.uint32)
+        rows = np.flatnonzero(self.low < self.high)
+        if self.stakes and rows.size:
+            names = [each.name for each in self.stakes]
+            stakes = np.column_stack([stake[rows] for stake in self.stakes.values()])
+            order = np.argsort(-stakes, axis=1, kind="stable")
+            order[np.isnan(np.take_along_axis(stakes, order, axis=1))] = len(names)
+            alike = merge_equal(order.T)
+            texts += (listed(names[each] for each in own if each < len(names)) for own in order[alike.rows].tolist())
+            places[rows] = alike.group + 1
+        return pl.Series("missing", texts, pl.String).gather(places)
+
+    def _withholding(self, excluded: list[tuple[str, Mask]], unread: list[tuple[str, Mask]]) -> Self:
+        is_excluded = np.any([self.is_excluded, *(rows for _, rows in excluded)], axis=0)
+        reasons = [(text, rows) for text, rows in (*excluded, *unread, *self.reasons) if rows.any()]
+        for _, rows in reasons:
+            for totals in (self.low, self.high, self.study_low, self.study_high):
+                totals[rows] = np.nan
+        return replace(self, is_excluded=is_excluded, reasons=reasons)
+
+
+def score_rows(score: Score, frame: pl.DataFrame, layout: Layout | None = None) -> Scored:
+    layout = layout or Layout()
+    scored = _from_totals(score, frame, layout) if layout.points else _from_inputs(score, frame, layout)
+    return scored._withholding(
+        *(_recorded(score, frame, status) for status in (Status.NOT_APPLICABLE, Status.INSUFFICIENT_DATA))
+    )
+
+
+def _from_totals(score: Score, frame: pl.DataFrame, layout: Layout) -> Scored:
+    if not score.has_points:
+        raise InputError(f"{score.id} has no points, so it cannot take a ready total.")
+    if layout.columns or layout.units or layout.assumed:
+        raise InputError("With --points no input is read, so --column, --unit and --assume have no use.")
+    cells = Distinct.of(frame, str(layout.points))
+    low, high = read_values(cells, Number("points", "points", "", units.PURE_NUMBER, score.scale)).by_row
+    if (rows := np.flatnonzero((low == high) & (low % 1 > 0))).size:
+        raise cells.refusal(int(rows[0]), "is not a whole number of points")
+    return Scored(
+        score=score,
+        low=low,
+        high=high,
+        study_low=low,
+        study_high=high,
+        is_excluded=np.zeros(len(frame), bool),
+        reasons=[("the total is empty", np.isnan(low))],
+    )
+
+
+def _from_inputs(score: Score, frame: pl.DataFrame, layout: Layout) -> Scored:
+    patients = Patients(score, read_inputs(score, frame, layout), len(frame))
+    unread, in_doubt = _listed_in(frame, "unread"), _listed_in(frame, "in_doubt")
+    low, high, study_high = np.zeros((3, len(frame)))
+    stakes: dict[Input, Floats] = {}
+    for term in score.terms:
+        weight = patients.weight(term)
+        least = most = studied = weight.low[weight.codes]
+        if (weight.low != weight.high).any():
+            most = studied = weight.high[weight.codes]
+            for each, stake in patients.stakes(term, most - least):
+                before = stakes.get(each, np.nan)
+                stakes[each] = np.where(np.isnan(before), stake, before + np.nan_to_num(stake))
+            if term in score.normal_if_unmeasured:
+                studied = np.where(patients.is_unmeasured(term, in_doubt), least, most)
+        low += least
+        high += most
+        if score.normal_if_unmeasured:
+            study_high += studied
+
+    assumed: list[tuple[Input, Any]] = [
+        *(
+            (each, ~np.isnan(stake))
+            for each, stake in stakes.items()
+            if isinstance(each, Flag) and each.absent_unless_charted
+        ),
+        *((each, True) for each in relied_on(score)),
+    ]
+    scored = Scored(
+        score=score,
+        low=low,
+        high=high,
+        study_low=low,
+        study_high=study_high if score.normal_if_unmeasured else high,
+        is_excluded=np.zeros(len(frame), bool),
+        reasons=[],
+        stakes=stakes,
+        patients=patients,
+    )
+    return scored._withholding(
+        [(each.text, patients.is_certain(each.criterion)) for each in score.exclusions],
+        [(_UNREAD, rows & unread[each.name]) for each, rows in assumed if each.name in unread],
+    )
+
+
+def is_recorded(frame: pl.DataFrame) -> bool:
+    """Whether the table is a cohort, which also says what a chart showed beyond the inputs' values."""
+    return all(find_column(frame, name) for name in (*RECORD_COLUMNS, "status"))
+
+
+def _listed_in(frame: pl.DataFrame, column: str) -> dict[str, Mask]:
+    if not find_column(frame, column):
+        return {}
+    cells = Distinct.of(frame, column)
+    lists = cells.read(lambda text: text.replace(",", " ").split())
+    names = {name for each in lists.values() for name in each}
+    return {name: np.isin(cells.codes, [place for place, each in lists.items() if name in each]) for name in names}
+
+
+def _recorded(score: Score, frame: pl.DataFrame, status: Status) -> list[tuple[str, Mask]]:
+    """A cohort's row that had no figure under this score gets none, whatever its inputs: its patient may have died."""
+    if not (find_column(frame, "score") and find_column(frame, "status")):
+        return []
+    rows = _listed_in(frame, "score").get(score.id, False) & _listed_in(frame, "status").get(status.value, False)
+    if not np.any(rows):
+        return []
+    if not find_column(frame, "reason"):
+        return [("the table says so", np.asarray(rows))]
+    cells = Distinct.of(frame, "reason")
+    places = np.unique(cells.codes[rows]).tolist()
+    return [(cells.texts[place] or "the table says so", rows & (cells.codes == place)) for place in places]

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from cds_service.hooks.consulting import Consultation
 from cds_service.replay import Replay
-from cds_service.saved import parse_document
+from cds_service.saved.files import parse_document
 from cds_service.settings import Settings, load_settings
 from risk_scores import InputError, score
 from risk_scores.appraisal import Appraisal
@@ -46,7 +46,9 @@ def _consult(
         content = _encoder.encode(source if isinstance(source, Mapping | BaseModel) else list(source))
     except TypeError as error:
         raise InputError(f"The input must be dicts or fhir.resources models: {error}") from None
-    results = Replay(settings or Settings(), as_of).run([parse_document(content)], patient)
+    if (document := parse_document(content)) is None:
+        raise InputError("The input is neither FHIR nor a hook request.")
+    results = Replay(settings or Settings(), as_of).of_document(document, patient)
     return [consultation for result in results for consultation in result.consultations]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import NamedTuple
 
 from cds_service.hooks.consulting import Consultant, Consultation
@@ -9,20 +10,19 @@ from cds_service.hooks.gathering import PatientUnavailableError
 from cds_service.hooks.request import HookRequest
 from cds_service.hooks.services import SERVICES
 from cds_service.outcomes import Silence
+from cds_service.saved.entered import Entered
+from cds_service.saved.inputs import Inputs, find_inputs
+from cds_service.saved.reading import Reading, no_patient
 from cds_service.settings import Settings
+from fhir_mapping.anchors import Anchors, LeftOut
 from fhir_mapping.deaths import has_died
-from fhir_mapping.icu_stays import icu_stays
-from fhir_mapping.operation import Operation
-from fhir_mapping.past_operations import index_operations, past_operations
 from fhir_mapping.planned_operations import planned_operations
 from fhir_mapping.resources import Bundle
-from fhir_mapping.rules.view import Scene
-from fhir_mapping.saved_charts import SavedCharts
-from fhir_mapping.stages import intensive_care, postoperative, preoperative
+from fhir_mapping.saved_charts import SavedChart, SavedCharts
+from fhir_mapping.sorting import NOBODY, Sorter
 from fhir_mapping.stages.measured import EVERY_VALUE_SET
-from fhir_mapping.stays import Stays
-from fhir_mapping.times import DAY, AsOf
-from risk_scores.appraisal import Appraisal, Stage
+from fhir_mapping.times import AsOf
+from risk_scores.appraisal import Stage
 from risk_scores.errors import InputError
 
 _NOTHING_TO_SCORE = {
@@ -37,34 +37,56 @@ class Result(NamedTuple):
 
     patient: str
     consultations: list[Consultation]
-    left_out: list[Operation]
-    """Operations that were not the first of their stay."""
+    left_out: list[LeftOut]
 
 
 class Replay:
     """With a time, it scores what was current then. Without, it scores everything, each as of its own time."""
 
-    def __init__(self, settings: Settings, as_of: datetime | None = None) -> None:
+    def __init__(self, settings: Settings, as_of: datetime | None = None, entered: Entered | None = None) -> None:
         self._site = settings.site()
+        self._value_sets = EVERY_VALUE_SET
         self._consultant = Consultant(self._site, settings.policy(), most_kept=None)
+        self._entered = entered or {}
         moment = as_of or datetime.now(UTC).astimezone(settings.timezone)
         self._now = AsOf.at(
             moment if moment.tzinfo else moment.replace(tzinfo=settings.timezone or UTC), live=not as_of
         )
 
-    def run(self, documents: Iterable[HookRequest | Bundle], patient_id: str | None = None) -> list[Result]:
-        results: list[Result] = []
-        saved = SavedCharts(self._site, EVERY_VALUE_SET)
-        wanted = patient_id and f"Patient/{patient_id.removeprefix('Patient/')}"
-        for document in documents:
-            if isinstance(document, Bundle):
-                saved.add(document)
-            elif wanted in {None, f"Patient/{document.context.patient_id}"}:
-                results.append(self._hook(document))
-        results += (self._chart(Scene(chart, self._site, self._now)) for chart in saved.charts(wanted))
-        if not results:
-            raise InputError("No Patient with that id is in the input." if wanted else "The input holds no Patient.")
-        return results
+    def of_files(self, paths: Iterable[Path], patient_id: str | None = None) -> list[Result]:
+        inputs, sorter, wanted = (
+            find_inputs(paths, self._site),
+            Sorter(self._site, self._value_sets),
+            _reference(patient_id),
+        )
+        reading, requests = Reading(sorter), []
+        for piece in inputs.pieces:
+            for request in reading.steps(piece):
+                requests += [request] if request else []
+                for other in sorter.folders.keys() - {wanted, NOBODY} if wanted else ():
+                    del sorter.folders[other]
+        if results := list(self._results(requests, sorter, inputs, wanted)):
+            return results
+        raise no_patient(wanted, reading.skipped.files)
+
+    def of_document(self, document: HookRequest | Bundle, patient_id: str | None = None) -> list[Result]:
+        sorter, wanted = Sorter(self._site, self._value_sets), _reference(patient_id)
+        if isinstance(document, Bundle):
+            sorter.add_bundle(document, file=0)
+        requests = [] if isinstance(document, Bundle) else [document]
+        if results := list(self._results(requests, sorter, Inputs(), wanted)):
+            return results
+        raise no_patient(wanted)
+
+    def _results(
+        self, requests: list[HookRequest], sorter: Sorter, inputs: Inputs, wanted: str | None
+    ) -> Iterator[Result]:
+        yield from (self._hook(one) for one in requests if wanted in {None, f"Patient/{one.context.patient_id}"})
+        charts = SavedCharts(self._site, self._value_sets, inputs.common(sorter.tally), sorter.shared.get)
+        nobodys = sorter.folders.pop(NOBODY, None)
+        for patient, folder in sorter.folders.items():
+            if wanted in {None, patient} and (saved := charts.open(folder, nobodys, self._entered.get(patient, ()))):
+                yield self._chart(saved)
 
     def _hook(self, request: HookRequest) -> Result:
         """From its prefetch alone: a saved token is never used."""
@@ -76,51 +98,25 @@ class Replay:
             raise InputError("The request has no Patient under the prefetch key `patient`.") from None
         return Result(f"Patient/{request.context.patient_id}", consultations, [])
 
-    def _chart(self, scene: Scene) -> Result:
-        chart, site, now, _ = scene
-        past = past_operations(chart, site)
-        first, others = index_operations(past, Stays(chart, site))
+    def _chart(self, saved: SavedChart) -> Result:
+        chart, site, now = saved.outline, self._site, self._now
+        anchors = Anchors(saved, now)
         is_alive = not has_died(chart, site, now)
-        if not now.live:
-            first, others = list(filter(self._is_current, first)), list(filter(self._is_current, others))
-        planned = planned_operations(chart, site, now, past) if is_alive else []
-        scored = (
-            [*self._operations(scene, first, planned, past), *self._icu_stays(scene, past)]
-            if is_alive or now.live
-            else []
-        )
-        consultations = [self._consultant.conclude(appraisal, scene) for appraisal in scored]
+        planned = planned_operations(chart, site, now, anchors.past) if is_alive else []
+        scored = [
+            *(one for each in anchors.operations for one in (anchors.before(each), anchors.after(each)) if one),
+            *map(anchors.before, planned),
+            *map(anchors.in_icu, anchors.icu_stays),
+        ]
+        consultations = [self._consultant.conclude(appraisal, view.scene) for view, appraisal in scored]
         for stage in Stage:
             if all(one.stage is not stage for one in consultations):
                 is_for_the_death = not is_alive and (not now.live or (stage is Stage.BEFORE_SURGERY and chart.orders))
                 consultations.append(
                     Consultation(stage, silence=Silence.PATIENT_DIED if is_for_the_death else _NOTHING_TO_SCORE[stage])
                 )
-        return Result(chart.patient.reference, consultations, others)
+        return Result(chart.patient.reference, consultations, anchors.operations_left_out + anchors.icu_stays_left_out)
 
-    def _operations(
-        self, scene: Scene, done: list[Operation], planned: list[Operation], past: list[Operation]
-    ) -> Iterator[Appraisal]:
-        for operation in done:
-            yield preoperative.appraise(preoperative.view_of(scene, operation, past))
-            if scene.now.live and postoperative.has_ended(operation):
-                view = postoperative.view_of(postoperative.at_one_week(scene, operation), operation, past)
-                yield postoperative.appraise(view, whatever_the_day=True)
-            elif postoperative.is_recent(operation, scene.now):
-                yield postoperative.appraise(postoperative.view_of(scene, operation, past))
-        for operation in planned:
-            yield preoperative.appraise(preoperative.view_of(scene, operation, past))
 
-    def _icu_stays(self, scene: Scene, past: list[Operation]) -> Iterator[Appraisal]:
-        every = icu_stays(scene.chart, scene.site)
-        for icu in every:
-            if scene.now.live:
-                seen = intensive_care.a_day_later(scene, icu)
-                yield intensive_care.appraise(intensive_care.view_of(seen, icu, every, past))
-            elif icu.is_current(scene.now):
-                yield intensive_care.appraise(intensive_care.view_of(scene, icu, every, past))
-
-    def _is_current(self, operation: Operation) -> bool:
-        began, ended = operation.when, operation.ended
-        last_day = (postoperative.LAST_OFFERED_DAY + 1) * DAY
-        return bool(began and ended and began.start <= self._now.when.start <= ended.end + last_day)
+def _reference(patient_id: str | None) -> str | None:
+    return f"Patient/{patient_id.removeprefix('Patient/')}" if patient_id else None

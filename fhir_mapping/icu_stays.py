@@ -64,10 +64,13 @@ def spells(encounter: Encounter, chart: Chart, site: Site) -> list[Spell]:
 
 def icu_stays(chart: Chart, site: Site) -> list[Spell]:
     """Earliest first. One with no time of day has no first hour, and is left out."""
-    marked = (spell for encounter in chart.encounters.values() for spell in _in_icu(encounter, chart, site))
     # Of two that begin together, the ICU's own Encounter goes before the admission that it is part of.
-    ordered = sorted(marked, key=lambda spell: (spell.began.start, spell.encounter.part_of is None))
+    ordered = sorted(marked_as_icu(chart, site), key=lambda spell: (spell.began.start, spell.encounter.part_of is None))
     return list(_joined(spell for spell in ordered if spell.began.is_instant))
+
+
+def marked_as_icu(chart: Chart, site: Site) -> list[Spell]:
+    return [spell for encounter in chart.encounters.values() for spell in _in_icu(encounter, chart, site)]
 
 
 def unresolved_locations(encounters: Iterable[Encounter], chart: Chart, site: Site) -> list[str]:

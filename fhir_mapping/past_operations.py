@@ -17,13 +17,13 @@ _ASSUMED_LENGTH = 3 * HOUR
 """Of an operation with no end, for telling its other codes from a return to theatre."""
 
 
+def operations_done(chart: Chart) -> list[Procedure]:
+    return [procedure for procedure, _ in chart.tagged(Procedure, OPERATION) if procedure.status in TOOK_PLACE]
+
+
 def past_operations(chart: Chart, site: Site) -> list[Operation]:
     """One for each sitting that has a date, earliest first. Several codes for one sitting are one operation."""
-    dated = [
-        (when, procedure)
-        for procedure, _ in chart.tagged(Procedure, OPERATION)
-        if procedure.status in TOOK_PLACE and (when := site.calendar.read(procedure.date))
-    ]
+    dated = [(when, procedure) for procedure in operations_done(chart) if (when := site.calendar.read(procedure.date))]
     sittings: list[tuple[When, list[Mention], list[When]]] = []
     open_until = -float("inf")
     for when, procedure in sorted(dated, key=lambda pair: (pair[0].start, pair[1].reference)):

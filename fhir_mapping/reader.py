@@ -39,6 +39,7 @@ _DECODERS: dict[str, msgspec.json.Decoder[Resource]] = {
     kind.__name__: msgspec.json.Decoder(kind) for kind in (*_KNOWN_BY_CODE, *_DRUGS, *_ALWAYS_READ)
 }
 _LONGEST_REMEMBERED = 2000
+_MOST_REMEMBERED = 20_000
 _TYPES_KNOWN_BY_CODE = frozenset(kind.__name__ for kind in _KNOWN_BY_CODE)
 _DRUG_TYPES = frozenset(kind.__name__ for kind in _DRUGS)
 
@@ -48,14 +49,13 @@ def operation_tag(tag: str) -> str:
     return f"(operation: {tag})"
 
 
-class _Head(resources.Element):
+class Head(resources.Element):
+    """What is read of every resource."""
+
     resource_type: str
     code: msgspec.Raw = NULL
-    effective_date_time: object = None
-
-
-class _DrugHead(resources.Element):
     medication_codeable_concept: msgspec.Raw = NULL
+    effective_date_time: object = None
 
 
 class _Identity(resources.Element):
@@ -64,8 +64,7 @@ class _Identity(resources.Element):
     code: msgspec.Raw = NULL
 
 
-_decode_head = msgspec.json.Decoder(_Head).decode
-_decode_drug_head = msgspec.json.Decoder(_DrugHead).decode
+_decode_head = msgspec.json.Decoder(Head).decode
 _decode_concept = msgspec.json.Decoder(Concept | None).decode
 
 
@@ -100,64 +99,77 @@ class Reader:
         self._is_of_interest: Callable[[object], bool] | None = None
 
         self.saw_legible_diagnosis = False
-        self.types_seen: set[str] = set()
 
     def read(self, entries: Iterable[Entry | Stray]) -> Iterator[Item]:
-        kept, decode_head = self._kept, _decode_head
+        for entry, head, tags in self.sift(entries, _decode_head):
+            if head is None:
+                yield Item(_identify(None, entry.resource), tags, entry.full_url)
+            elif (
+                self._is_of_interest is None
+                or head.resource_type != "Observation"
+                or self._is_of_interest(head.effective_date_time)
+            ):
+                yield self._decode(head.resource_type, entry, tags)
+
+    def sift[H: Head](
+        self, entries: Iterable[Entry | Stray], decode_head: Callable[[msgspec.Raw], H]
+    ) -> Iterator[tuple[Entry, H | None, Tags]]:
+        """The entries that matter, still as bytes. One that is no resource at all has no head."""
+        kept, drug_types = self._kept, _DRUG_TYPES
         for entry in entries:
             if type(entry) is not Entry:
-                yield Item(Malformed(None), {}, None)
+                yield Entry(), None, {}
                 continue
-            head = tags = None
             try:
                 head = decode_head(entry.resource)
-                try:
-                    tags = kept[head.resource_type][bytes(head.code)]
-                except KeyError:
-                    tags = self._tags_of(head, entry.resource)
-                if tags is not None and (item := self._decode(head, entry, tags)):
-                    yield item
             except UNDECODABLE:
-                yield Item(_identify(head.resource_type if head else None, entry.resource), tags or {}, entry.full_url)
+                yield entry, None, {}
+                continue
+            kind = head.resource_type
+            code = bytes(head.medication_codeable_concept if kind in drug_types else head.code)
+            try:
+                tags = kept[kind][code]
+            except KeyError:
+                tags = self._learn(kind, code)
+            if tags is not None:
+                yield entry, head, tags
 
     def narrow(self, between: Between, calendar: Calendar) -> None:
         """From now on, pass over Observations from other times: an ICU's chart has thousands."""
         self._is_of_interest = lambda time: (when := calendar.read(time)) is None or between.overlaps(when)
 
-    def forget_types(self) -> None:
-        self.types_seen = set()
+    def take_types(self) -> set[str]:
+        """The types of resource met since this was last asked, whether they mattered or not."""
+        types = set(self._kept)
         self._kept.clear()
+        return types
 
-    def _decode(self, head: _Head, entry: Entry, tags: Tags) -> Item | None:
-        if (
-            self._is_of_interest
-            and head.resource_type == "Observation"
-            and not self._is_of_interest(head.effective_date_time)
-        ):
-            return None
-        resource = _DECODERS[head.resource_type].decode(entry.resource)
+    def _decode(self, kind: str, entry: Entry, tags: Tags) -> Item:
+        try:
+            resource = _DECODERS[kind].decode(entry.resource)
+        except UNDECODABLE:
+            return Item(_identify(kind, entry.resource), tags, entry.full_url)
         if ANSWERED in tags and isinstance(resource, resources.Observation):
             tags = {**tags, **self._vocabulary.answer_tags(resource)}
         return Item(resource, tags, entry.full_url)
 
-    def _tags_of(self, head: _Head, raw: msgspec.Raw) -> Tags | None:
-        self.types_seen.add(kind := head.resource_type)
-        if kind in _DRUG_TYPES:
-            code = bytes(_decode_drug_head(raw).medication_codeable_concept)
-            # With no concept, the drug is named by a reference, which is followed only if a score asks.
-            return {} if code == b"null" else self._if_wanted(_meaning(self._vocabulary, kind, code))
-        code, tags = bytes(head.code), None
-        if kind in _TYPES_KNOWN_BY_CODE:
-            meaning = _meaning(self._vocabulary, kind, code)
-            self.saw_legible_diagnosis |= LEGIBLE in meaning
-            tags = self._if_wanted(meaning)
-        elif kind in _DECODERS:
-            tags = {}
-        self._kept.setdefault(kind, {})[code] = tags
+    def _learn(self, kind: str, code: bytes) -> Tags | None:
+        known = self._kept.setdefault(kind, {})
+        if len(known) >= _MOST_REMEMBERED:  # free text makes an export's codes endless
+            known.clear()
+        tags = known[code] = self._tags_of(kind, code)
         return tags
 
-    def _if_wanted(self, tags: Tags) -> Tags | None:
-        return tags if not self._wanted.isdisjoint(tags) else None
+    def _tags_of(self, kind: str, code: bytes) -> Tags | None:
+        # A drug with no concept is named by a reference, which is followed only if a score asks.
+        if kind not in _TYPES_KNOWN_BY_CODE and (kind not in _DRUG_TYPES or code == b"null"):
+            return {} if kind in _DECODERS else None
+        try:
+            meaning = _meaning(self._vocabulary, kind, code)
+        except UNDECODABLE:
+            return {}  # kept, so that it is reported as malformed
+        self.saw_legible_diagnosis |= LEGIBLE in meaning
+        return None if self._wanted.isdisjoint(meaning) else meaning
 
 
 def _meaning(vocabulary: Vocabulary, kind: str, code: bytes) -> Tags:

@@ -270,6 +270,7 @@ class Encounter(Record):
     priority: Concept | None = None
     period: Period | None = None
     part_of: Reference | None = None
+    service_provider: Reference | None = None
     type: Many[Concept] = None
     location: Many[Whereabouts] = None
     hospitalization: Hospitalization | None = None

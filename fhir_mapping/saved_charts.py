@@ -1,102 +1,175 @@
-"""Sort the resources of saved files into one chart for each patient."""
+"""Turn a patient's folder into charts, decoding only the part that is asked for."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from fhir_mapping.chart import Chart, Directory
-from fhir_mapping.reader import LEGIBLE, Item, Malformed, Reader
-from fhir_mapping.resources import Bundle, Condition, Patient, Record
-from fhir_mapping.searchset import TOO_FEW, check_legible, falls_short, heed, is_remark
+from fhir_mapping.reader import LEGIBLE, Item, Reader
+from fhir_mapping.resources import Condition, Contained, Drug, Encounter, Medication, Patient, Reference, each
+from fhir_mapping.searchset import check_legible
 from fhir_mapping.site import Site
+from fhir_mapping.sorting import SHARED_TYPES, Folder, Gaps, Paper, Tally, entry_of
 from fhir_mapping.sources import Source
+from fhir_mapping.times import Between
+from risk_scores.entries import Entry
 
-_DEEPEST_NESTING = 4
+_IDENTIFYING = (Source.ENCOUNTERS, Source.PROCEDURES, Source.ORDERS, Source.APPOINTMENTS)
+_HISTORY = (Source.CONDITIONS, Source.PRESCRIPTIONS, Source.MEDICATION_LIST, Source.ADMINISTRATIONS)
+_MOST_SHARED_AT_HAND = 10_000
 
 
-class _Part(NamedTuple):
-    """One Bundle or file, without the Bundles inside it."""
+class Common(NamedTuple):
+    """What the files as a whole add to each chart."""
 
-    items: list[Item]
-    remarks: list[Item]
-    sources: frozenset[Source]
-    """Those that it speaks for: the ones that it holds, or all if it is a whole chart or holds none."""
+    gaps: Gaps
+    anyones: list[Paper]
+    export_files: frozenset[int]
+    """The files of Patients alone. Any other file with a Patient in it holds whole charts."""
 
-    failure: str | None
+    export_gaps: Gaps
+    is_of_one_patient: bool
+
+    @classmethod
+    def of(cls, tally: Tally, incomplete: Mapping[Source, str], vouched_for: Collection[str]) -> Common:
+        """The last two are by the exports' manifests: types that lack something, and those that lack nothing."""
+        held = {file: types - {"OperationOutcome"} for file, types in tally.types.items()}
+        export_files = frozenset(file for file, types in held.items() if types - {"Bundle"} == {"Patient"})
+        # An export has one type to a file, so a type with no file may never have been asked for.
+        seen = set(vouched_for).union(*(types for types in held.values() if "Patient" not in types))
+        missing = {source: f"there is no {source} file" for source in Source if source not in seen}
+        is_of_one_patient = len(tally.patients) == 1
+        nameless = {
+            source: "most name no patient"
+            for source in Source
+            if tally.unowned[source] > tally.owned[source] and source is not Source.APPOINTMENTS
+        }
+        gaps = Gaps(({} if is_of_one_patient else nameless) | dict(incomplete))
+        gaps.update(tally.gaps)
+        return cls(gaps, list(tally.anyones.values()), export_files, Gaps(missing), is_of_one_patient)
 
 
 class SavedCharts:
-    def __init__(self, site: Site, value_sets: frozenset[str]) -> None:
-        self._site = site
+    def __init__(
+        self, site: Site, value_sets: frozenset[str], common: Common, find_shared: Callable[[str], Paper | None]
+    ) -> None:
+        self.site = site
+        self.common = common
         self._reader = Reader(site.vocabulary, value_sets | {LEGIBLE})
-        self._directory = Directory()
-        self._parts: list[_Part] = []
-        self._types: set[str] = set()
-        self._is_export = True
+        self.shared = lru_cache(_MOST_SHARED_AT_HAND)(lambda key: self.read(filter(None, [find_shared(key)])))
 
-    def add(self, bundle: Bundle, depth: int = 0) -> None:
-        self._reader.forget_types()
-        items, remarks, inner = [], [], []
-        for item in self._reader.read(bundle.entry or ()):
-            if isinstance(item.resource, Bundle) and depth < _DEEPEST_NESTING:
-                inner.append(item.resource)
-            elif is_remark(item):
-                remarks.append(item)
-            else:
-                self._directory.register(item)
-                items.append(item)
-        types = self._reader.types_seen - {"OperationOutcome"}
-        self._types |= types
-        self._is_export &= len(types) <= 1 and not inner
-        held = frozenset(source for source in Source if source in types)
-        failure = (
-            "the file holds only one page" if bundle.next_link else TOO_FEW if falls_short([bundle], remarks) else None
-        )
-        self._parts.append(
-            _Part(items, remarks, held if len(held) == 1 and "Patient" not in types else frozenset(Source), failure)
-        )
-        for one in inner:
-            self.add(one, depth + 1)
+    def read(self, papers: Iterable[Paper]) -> list[Item]:
+        return list(self._reader.read(map(entry_of, papers)))
 
-    def charts(self, only: str | None = None) -> Iterator[Chart]:
-        """`only` is a reference to the one Patient that is wanted."""
-        patients = {reference: patient for part in self._parts for reference, patient in _patients(part).items()}
-        own: defaultdict[str, list[Item]] = defaultdict(list)
-        flawed: defaultdict[str | None, list[_Part]] = defaultdict(list)
-        for part in self._parts:
-            in_part = _patients(part)
-            if part.remarks or part.failure:
-                flawed[next(iter(in_part)) if len(in_part) == 1 else None].append(part)
-            for item in part.items:
-                for owner in self._owners(item, in_part or patients):
-                    own[owner].append(item)
-        for reference, patient in patients.items():
-            if only in {None, reference}:
-                yield self._chart(patient, own[reference], flawed[reference] + flawed[None])
+    def open(self, folder: Folder, nobodys: Folder | None, entries: Sequence[Entry]) -> SavedChart | None:
+        """None for a folder with no Patient that can be read. What names nobody is of the input's only patient."""
+        unnamed = nobodys.papers if nobodys and self.common.is_of_one_patient else []
+        papers: defaultdict[str, list[Paper]] = defaultdict(list)
+        for paper in (*folder.papers, *unnamed, *self.common.anyones):
+            papers[paper[0]].append(paper)
+        directory, patient = Directory(), None
+        for item in self.read(paper for kind in ("Patient", *SHARED_TYPES) for paper in papers[kind]):
+            directory.register(item)
+            patient = item.resource if isinstance(item.resource, Patient) else patient
+        gaps = Gaps()
+        for some in (folder.gaps, self.common.gaps):
+            gaps.update(some)
+        if folder.file in self.common.export_files:
+            gaps.update(self.common.export_gaps)
+        return SavedChart(self, patient, directory, papers, gaps, entries) if patient else None
 
-    def _owners(self, item: Item, candidates: dict[str, Patient]) -> list[str]:
-        """What names no patient is the only one's. If it is also malformed, it could be anyone's."""
-        if not isinstance(item.resource, Record | Malformed):
-            return []
-        if named := self._directory.patients_of(item.resource):
-            return named
-        return list(candidates) if len(candidates) == 1 or isinstance(item.resource, Malformed) else []
 
-    def _chart(self, patient: Patient, items: list[Item], flawed: list[_Part]) -> Chart:
-        chart = Chart(patient, self._directory)
-        chart.add(items)
+class SavedChart:
+    """Every chart that it gives holds the same objects, so an operation found on one can be scored on another."""
+
+    def __init__(
+        self,
+        charts: SavedCharts,
+        patient: Patient,
+        directory: Directory,
+        papers: Mapping[str, list[Paper]],
+        gaps: Gaps,
+        entries: Sequence[Entry],
+    ) -> None:
+        self.site = charts.site
+        self.patient = patient
+        self._charts = charts
+        self._directory = directory
+        self._papers = papers
+        self._gaps = gaps
+        self._entries = entries
+
+    @cached_property
+    def outline(self) -> Chart:
+        """Enough to find operations, stays and deaths, and never enough to score."""
+        return self._chart(self._identifying)
+
+    @cached_property
+    def whole(self) -> Chart:
+        return self._chart(self._identifying, self._history, self._charts.read(self._papers[Source.OBSERVATIONS]))
+
+    def observed(self, between: Between) -> Chart:
+        """Without the Observations of other times, as a hook call has it: an ICU's chart has thousands."""
+        wanted = {time for time, start, end in self._times if start <= between.end and end >= between.start}
+        papers = [paper for paper in self._papers[Source.OBSERVATIONS] if paper[1] in wanted]
+        return self._chart(self._identifying, self._history, self._charts.read(papers))
+
+    @cached_property
+    def _times(self) -> list[tuple[str | None, float, float]]:
+        """An Observation whose time cannot be read may be of any."""
+        read, always = self.site.calendar.read, (-float("inf"), float("inf"))
+        times = {paper[1] for paper in self._papers[Source.OBSERVATIONS]}
+        return [(time, *(when[:2] if (when := read(time)) else always)) for time in times]
+
+    @cached_property
+    def _identifying(self) -> list[Item]:
+        return self._read(_IDENTIFYING)
+
+    @cached_property
+    def _history(self) -> list[Item]:
+        return self._read(_HISTORY)
+
+    def _read(self, sources: Iterable[Source]) -> list[Item]:
+        items = self._charts.read(paper for source in sources for paper in self._papers[source])
+        self._bring(_references(items), set())
+        return items
+
+    def _bring(self, references: Iterable[tuple[str, str]], asked: set[tuple[str, str]]) -> None:
+        """Put in the directory the Medications and Locations that are referred to, and their ingredients."""
+        directory, found = self._directory, list[Item]()
+        for reference, kind in (new := set(references) - asked):
+            key = directory.key(reference, kind)
+            if key not in directory.medications and key not in directory.locations:
+                found += (reference.startswith("urn:") and self._charts.shared(reference)) or self._charts.shared(key)
+        for item in found:
+            directory.register(item)
+        if new:
+            self._bring(_ingredients(directory.medications.values()), asked | new)
+
+    def _chart(self, *parts: list[Item]) -> Chart:
+        chart = Chart(self.patient, self._directory)
+        for items in parts:
+            chart.add(items)
         check_legible(chart, saw_legible=bool(chart.tagged(Condition, LEGIBLE)))
-        for part in flawed:
-            for source in part.sources:
-                heed(chart, source, part.remarks, self._site)
-                if part.failure:
-                    chart.mark_unread(source, part.failure)
-        # An export has one type to a file, so a type with no file may never have been asked for.
-        for source in Source if self._is_export else ():
-            if source not in self._types:
-                chart.mark_unread(source, f"there is no {source} file")
+        self._gaps.mark(chart)
+        chart.entries = self._entries
         return chart
 
 
-def _patients(part: _Part) -> dict[str, Patient]:
-    return {item.resource.reference: item.resource for item in part.items if isinstance(item.resource, Patient)}
+def _references(items: Iterable[Item]) -> Iterator[tuple[str, str]]:
+    for resource, _, _ in items:
+        if isinstance(resource, Drug):
+            yield from _named("Medication", [resource.medication_reference])
+            if resource.contained:
+                yield from _ingredients(each(resource.contained))
+        elif isinstance(resource, Encounter):
+            yield from _named("Location", [one.location for one in each(resource.location)])
+
+
+def _ingredients(medications: Iterable[Medication | Contained]) -> list[tuple[str, str]]:
+    return _named("Medication", [part.item_reference for one in medications for part in each(one.ingredient)])
+
+
+def _named(kind: str, references: list[Reference | None]) -> list[tuple[str, str]]:
+    return [(one.reference, kind) for one in references if one and one.reference]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from fhir_mapping import systems
@@ -58,6 +58,7 @@ class Vocabulary:
         self._tags_of_code = lru_cache(_REMEMBERED)(self._look_up)
         self._match_of_code = lru_cache(_REMEMBERED)(self._look_up_operation)
         self._match_of_name = lru_cache(_REMEMBERED)(match_name)
+        self._systems_of = cache(self._look_up_systems)
 
     def tags(self, concept: Concept | None, *, of_procedure: bool = False) -> Tags:
         """Every coding counts, with its system. Codings that contradict each other make a question."""
@@ -123,6 +124,10 @@ class Vocabulary:
 
     def is_own(self, concept: Concept | None) -> bool:
         return any(self._key(*coding) in self._site for coding in _codings(concept))
+
+    def would_show(self, concept: Concept | None, value_set: str) -> bool:
+        """Whether it is coded in a system where we know the set's codes, so that a miss means something else."""
+        return any(self._key(*coding)[0] in self._systems_of(value_set) for coding in _codings(concept))
 
     def knows_system(self, address: str) -> bool:
         return systems.plain_address(address) in self._systems
@@ -194,6 +199,10 @@ class Vocabulary:
             for family in families:
                 tags |= shipped().get((family, plain[:length]), {})
         return tags
+
+    def _look_up_systems(self, value_set: str) -> set[str]:
+        standard = {system for (system, _), tags in shipped().items() if value_set in tags}
+        return standard | {system for (system, _), row in self._site.items() if value_set in row.value_sets}
 
     def _look_up_operation(self, address: str, code: str) -> tuple[Match | None, bool]:
         """The code's match, and whether it is the site's own."""

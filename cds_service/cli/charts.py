@@ -13,6 +13,9 @@ Paths = Annotated[
     list[Path],
     typer.Argument(metavar="PATH...", help="Hook requests, Bundles or NDJSON, plain or gzipped; or folders of them."),
 ]
+Issuer = Annotated[
+    str | None, typer.Option("--ehr", metavar="ISSUER", help="The EHR that the charts are from, if there are several.")
+]
 
 commands = typer.Typer()
 
@@ -25,15 +28,17 @@ def assess(
         str | None, typer.Option(metavar="TIME", help="Score what was current then, from what was known then.")
     ] = None,
     config: Config = None,
+    ehr: Issuer = None,
     as_json: AsJson = False,
 ) -> None:
     """Score saved charts or hook requests, and explain every input and every silence."""
     from cds_service.replay import Replay
-    from cds_service.saved import files_under, read_file
+    from cds_service.saved.entered import entries_in
     from cds_service.settings import load_settings
 
-    replay = Replay(load_settings(config), _moment(as_of) if as_of is not None else None)
-    results = replay.run(map(read_file, files_under(paths)), patient)
+    settings = load_settings(config, default_database=config is not None)
+    replay = Replay(settings, _moment(as_of) if as_of is not None else None, entries_in(settings, ehr))
+    results = replay.of_files(paths, patient)
     if not as_json:
         from cds_service.cli.display import print_result
 
@@ -64,17 +69,21 @@ def codes(
     Fill in `maps_to`, and name the file under `code_files` in the settings. The `likely` column is a guess, and is
     never applied.
     """
-    from cds_service.saved import bundles_in, files_under, read_file
+    from cds_service.saved.inputs import find_inputs
+    from cds_service.saved.reading import bundles_in
     from cds_service.settings import load_settings
     from cds_service.spreadsheets import csv_text
     from fhir_mapping.unmapped import Row, Survey
 
     if out and out.exists():
         raise InputError(f"{out} exists, and may have been filled in. Name a new file.")
-    survey = Survey(load_settings(config).site())
-    for path in files_under(paths):
-        for bundle in bundles_in(read_file(path)):
+    survey, is_empty = Survey(site := load_settings(config).site()), True
+    for piece in find_inputs(paths, site).pieces:
+        for bundle in bundles_in(piece):
             survey.add(bundle)
+            is_empty = False
+    if is_empty:
+        raise InputError("The input holds no FHIR JSON or NDJSON.")
     text = csv_text(Row._fields, survey.rows())
     if out is None:
         print(text, end="")

@@ -62,8 +62,8 @@ def print_result(result: Result) -> None:
             )
             for line in (*reasons, *(_inputs(appraisal) if card else ()), ""):
                 console.print(_plain(line), soft_wrap=True)
-    for operation in result.left_out:
-        console.print(_plain(f"Left out, as not the first operation of its stay: {_cited(operation.evidence[0])}"))
+    for one in result.left_out:
+        console.print(_plain(f"Left out, as {one.omission.value}: {_cited(one.evidence)}"))
 
 
 def _inputs(appraisal: Appraisal) -> Iterator[str]:

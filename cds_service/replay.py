@@ -20,7 +20,7 @@ from fhir_mapping.planned_operations import planned_operations
 from fhir_mapping.resources import Bundle
 from fhir_mapping.saved_charts import SavedChart, SavedCharts
 from fhir_mapping.sorting import NOBODY, Sorter
-from fhir_mapping.stages.measured import EVERY_VALUE_SET
+from fhir_mapping.stages.measured import PLANS
 from fhir_mapping.times import AsOf
 from risk_scores.appraisal import Stage
 from risk_scores.errors import InputError
@@ -45,7 +45,7 @@ class Replay:
 
     def __init__(self, settings: Settings, as_of: datetime | None = None, entered: Entered | None = None) -> None:
         self._site = settings.site()
-        self._value_sets = EVERY_VALUE_SET
+        self._value_sets = frozenset().union(*(plan.value_sets(plan.scores(self._site.scores)) for plan in PLANS.values()))
         self._consultant = Consultant(self._site, settings.policy(), most_kept=None)
         self._entered = entered or {}
         moment = as_of or datetime.now(UTC).astimezone(settings.timezone)

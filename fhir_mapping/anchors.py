@@ -12,11 +12,12 @@ from fhir_mapping.evidence import cite, tidy
 from fhir_mapping.icu_stays import Spell, icu_stays, marked_as_icu
 from fhir_mapping.operation import Operation
 from fhir_mapping.past_operations import index_operations, operations_done, past_operations
+from fhir_mapping.rules.icu_view import NEARBY
 from fhir_mapping.rules.view import Scene, View
 from fhir_mapping.saved_charts import SavedChart
 from fhir_mapping.stages import intensive_care, postoperative, preoperative
 from fhir_mapping.stays import Stays
-from fhir_mapping.times import DAY, AsOf, When
+from fhir_mapping.times import DAY, AsOf, Between, When
 from risk_scores.appraisal import Appraisal
 from risk_scores.findings import Evidence
 
@@ -99,7 +100,8 @@ class Anchors:
         return Scored(view, postoperative.appraise(view, whatever_the_day=is_looking_back))
 
     def in_icu(self, icu: Spell) -> Scored:
-        scene = Scene(self._saved.observed(intensive_care.observed_between(icu)), self._site, self._now)
+        nearby = Between(icu.began.start - NEARBY, icu.began.start + NEARBY)
+        scene = Scene(self._saved.observed(nearby), self._site, self._now)
         scene = intensive_care.a_day_later(scene, icu) if self._now.live else scene
         view = intensive_care.view_of(scene, icu, self._every_icu_stay, self.past)
         return Scored(view, intensive_care.appraise(view))
@@ -124,12 +126,15 @@ class Anchors:
         return not has_died(self._outline, self._site, self._now)
 
     def _follows_death(self, when: When | None) -> bool:
-        return when is not None and has_died(self._outline, self._site, AsOf.replaying(when.start))
+        """By over a day: to leave out a death whose time was merely rounded would flatter the hospital."""
+        return when is not None and has_died(self._outline, self._site, AsOf.replaying(when.start - DAY))
 
     def _is_current(self, operation: Operation) -> bool:
-        began, ended = operation.when, operation.ended
-        last_day = (postoperative.LAST_OFFERED_DAY + 1) * DAY
-        return bool(self._is_alive and began and ended and began.start <= self._now.when.start <= ended.end + last_day)
+        assert operation.when
+        assert operation.ended
+        began, now = operation.when.start, self._now.when.start
+        last_day = operation.ended.end + (postoperative.LAST_OFFERED_DAY + 1) * DAY
+        return now == began or (self._is_alive and began <= now <= last_day)
 
     def _is_due(self, icu: Spell) -> bool:
         """Its score is settled a day after admission, however soon the patient left the unit or died."""

@@ -1,24 +1,71 @@
-"""The `periop` command. Each subcommand imports what it needs only when it runs, so that all start quickly."""
+"""The `periop` command. Only the module of the subcommand that is run is loaded, so that all start quickly."""
 
 import sys
+from copy import copy
+from importlib import import_module
 
 import typer
 
-from cds_service.cli import charts, cohorts, deriving, exporting, operating, running, scores, updating, validating
 from risk_scores.errors import InputError
 
-app = typer.Typer(
-    help="Perioperative mortality risk from a FHIR chart. Not a certified medical device.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,  # they would print local variables, and so patient data
-)
-for group in (running, operating, charts, scores, exporting, cohorts, validating, updating, deriving):
-    app.add_typer(group.commands)
+# Each role's commands: the module that holds one, and its line in --help.
+_ROLES = {
+    "For clinicians": {
+        "demo": ("running", "See a card for a made-up patient."),
+        "score": ("scores", "Score one patient from typed values, or a table."),
+        "scores": ("scores", "List the scores, or one score's facts and inputs."),
+    },
+    "For connecting an EHR": {
+        "setup": ("operating", "Print what to enter in the EHR."),
+        "assess": ("charts", "Score saved charts, and explain each input and silence."),
+        "codes": ("charts", "List the codes and units that nothing maps."),
+    },
+    "For running the service": {
+        "check": ("operating", "Test the settings, the keys and the database."),
+        "serve": ("running", "Run the service on a production server."),
+        "alerts": ("operating", "Report calls, cards, overrides and silences."),
+        "records": ("operating", "Look up what a card said, to whom, and why."),
+    },
+    "For analysts: getting a table": {
+        "export-key": ("exporting", "Make the key with which `export` signs in."),
+        "export": ("exporting", "Fetch a Bulk Data export from the EHR."),
+        "cohort": ("cohorts", "Turn an export into a table of operations or ICU stays."),
+        "simulate": ("simulating", "Write a simulated registry to practise on."),
+    },
+    "For analysts: using it": {
+        "validate": ("validating", "Measure a score's discrimination and calibration."),
+        "update": ("updating", "Fit a local update of a score."),
+        "compare": ("validating", "Compare centres, adjusted for risk."),
+        "study": ("updating", "Find which way of updating suits your data."),
+        "derive": ("deriving", "Derive a new points score."),
+    },
+}
+_MODULES = {name: module for commands in _ROLES.values() for name, (module, _) in commands.items()}
+
+
+def _application(asked: str) -> typer.Typer:
+    app = typer.Typer(
+        help="Perioperative mortality risk from a FHIR chart. Not a certified medical device.",
+        callback=lambda: None,  # or Typer would drop the name of a lone subcommand
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,  # they would print local variables, and so patient data
+    )
+    found = {
+        info.name or info.callback.__name__.replace("_", "-"): copy(info)
+        for module in ([_MODULES[asked]] if asked in _MODULES else set(_MODULES.values()))
+        for info in import_module(f"{__name__}.{module}").commands.registered_commands
+    }
+    for role, commands in _ROLES.items():
+        for name, (_, line) in commands.items():
+            if name in found and (name == asked or asked not in _MODULES):
+                found[name].rich_help_panel, found[name].short_help = role, line
+                app.registered_commands.append(found[name])
+    return app
 
 
 def main() -> None:
     try:
-        app(prog_name="periop")
+        _application("".join(sys.argv[1:2]))(prog_name="periop")
     except InputError as error:
         sys.exit(f"periop: {error}")

@@ -1,19 +1,22 @@
 """A table with a score's results beside the columns that it came with."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections import Counter
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from risk_calibration.cells import RESULT_COLUMNS
+from risk_calibration.files import check_output
 from risk_calibration.solver import Floats, expit
 from risk_calibration.tables.arrays import log_odds
 from risk_calibration.tables.columns import labels
 from risk_calibration.tables.header import LINE, column_named, free_name, plain_name
 from risk_calibration.tables.inputs import Layout
-from risk_calibration.tables.reading import Source, as_frame, is_pandas
-from risk_calibration.tables.scored import Scored, is_recorded, score_rows
+from risk_calibration.tables.reading import Source, as_frame, is_pandas, read_table
+from risk_calibration.tables.scored import Scored, is_recorded, rows_have, score_rows
+from risk_calibration.tables.writing import check_table_name, with_number_types, write_table
 from risk_scores.declaration import Score
 from risk_scores.errors import InputError
 from risk_scores.local import Update
@@ -26,6 +29,16 @@ _FURTHER = tuple(
     for kind in ("study_points", "study_risk", "local_risk", "local_study_risk")
     for end in ("low", "high")
 )
+
+
+class Summary(NamedTuple):
+    score: str
+    rows: int
+    statuses: dict[str, int]
+    missing: dict[str, int]
+    """The rows whose range hangs on each input, the commonest first."""
+
+    notes: list[str]
 
 
 def score_table(
@@ -45,31 +58,39 @@ def score_table(
     score = score_named(score) if isinstance(score, str) else score
     layout = layout or Layout()
     frame = as_frame(table, *layout.wanted(score), sheet=layout.sheet)
-    scored = score_rows(score, frame, layout)
-    local = update and local_risks(scored, update, frame, layout, subgroup)
-    result = with_results(frame, scored, local or ())
+    results = _results(score_rows(score, frame, layout), frame, layout, update, subgroup)
     if not is_pandas(table):
-        return result
-    kept, added = _making_room(frame, scored, [each.name for each in local or ()]), {}
+        return _beside(frame, results)
+    kept = _making_room(frame)
     original = table.loc[:, [str(name) in kept for name in table.columns]]
-    original = original.rename(columns={old: new for old, new in kept.items() if old != new})
-    for column in result:
-        if column.name not in kept.values() or (is_recorded(frame) and column.name in ("score", "reason")):
-            added[column.name] = column.to_numpy()
-    return original.assign(**added)
+    renamed = original.rename(columns={old: new for old, new in kept.items() if old != new})
+    return renamed.assign(**{column.name: column.to_numpy() for column in results})
 
 
-def with_results(frame: pl.DataFrame, scored: Scored, further: tuple[pl.Series, ...] = ()) -> pl.DataFrame:
-    kept = _making_room(frame, scored, [each.name for each in further])
-    if is_recorded(frame):
-        frame = frame.with_columns(
-            pl.lit(scored.score.id).alias(column_named(frame, "score")),
-            scored.reason.alias(column_named(frame, "reason")),
-        )
-    return frame.select(pl.Series(new, frame[old]) for old, new in kept.items()).hstack([*_results(scored), *further])
+def score_file(score: Score, path: Path, out: Path, layout: Layout, *, update: Update | None, subgroup: str) -> Summary:
+    check_output(out, path)
+    has_types = check_table_name(out) in (".parquet", ".xlsx")
+    frame = read_table(path, *layout.wanted(score), sheet=layout.sheet)
+    if frame.is_empty():
+        raise InputError(f"{path} has no rows under its header.")
+    if has_types and LINE in frame.columns:
+        frame = with_number_types(frame)
+    scored = score_rows(score, frame, layout)
+    table = _beside(frame, _results(scored, frame, layout, update, subgroup))
+    write_table(table, out)
+    notes = list(scored.notes())
+    if update and (without := table["local_risk_low"].null_count() - int(np.isnan(scored.low).sum())):
+        notes.append(f"{rows_have(without)} no local risk: the update holds only for {', '.join(update.subgroups)}.")
+    is_range = scored.low < scored.high
+    missing = Counter({each.name: int((is_range & ~np.isnan(stake)).sum()) for each, stake in scored.stakes.items()})
+    return Summary(score.id, len(table), scored.statuses(), dict((+missing).most_common()), notes)
 
 
-def _making_room(frame: pl.DataFrame, scored: Scored, further: list[str]) -> dict[str, str]:
+def _beside(frame: pl.DataFrame, results: list[pl.Series]) -> pl.DataFrame:
+    return pl.DataFrame([frame[old].alias(new) for old, new in _making_room(frame).items()]).with_columns(results)
+
+
+def _making_room(frame: pl.DataFrame) -> dict[str, str]:
     """The columns that stay, and their names. Earlier results give way; a user's own `status` is renamed."""
     names = [name for name in frame.columns if name != LINE]
     ours = {*RESULT_COLUMNS, *_FURTHER}
@@ -78,18 +99,28 @@ def _making_room(frame: pl.DataFrame, scored: Scored, further: list[str]) -> dic
     return {name: free_name(f"{name}_original", names) if plain_name(name) in ours else name for name in names}
 
 
-def _results(scored: Scored) -> Iterator[pl.Series]:
-    score, nothing = scored.score, np.full(len(scored.low), np.nan)
-    yield scored.status
-    yield from _pair("points", *((scored.low, scored.high) if score.has_points else (nothing, nothing)))
-    yield from _pair("risk", *risks(score, scored.low, scored.high))
-    yield scored.missing
-    if score.normal_if_unmeasured and scored.patients:
-        yield from _pair("study_points", scored.study_low, scored.study_high)
-        yield from _pair("study_risk", *risks(score, scored.study_low, scored.study_high))
+def _results(
+    scored: Scored, frame: pl.DataFrame, layout: Layout, update: Update | None, subgroup: str
+) -> list[pl.Series]:
+    score, nothing = scored.score, np.full(len(frame), np.nan)
+    results = [
+        scored.status,
+        *_pair("points", *((scored.low, scored.high) if score.has_points else (nothing, nothing))),
+        *_pair("risk", *_risks(score, scored.low, scored.high)),
+        scored.missing,
+    ]
+    if scored.takes_unmeasured_as_normal:
+        results += _pair("study_points", scored.low, scored.study_high)
+        results += _pair("study_risk", *_risks(score, scored.low, scored.study_high))
+    if update:
+        results += _local_risks(scored, update, frame, layout, subgroup)
+    if is_recorded(frame):
+        results.append(pl.repeat(score.id, len(frame), eager=True).alias(column_named(frame, "score")))
+        results.append(scored.reason.alias(column_named(frame, "reason")))
+    return results
 
 
-def risks(score: Score, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+def _risks(score: Score, low: Floats, high: Floats) -> tuple[Floats, Floats]:
     """The least and the greatest. NaN where there is no equation."""
     if score.equation is None:
         return np.full(len(low), np.nan), np.full(len(low), np.nan)
@@ -98,7 +129,7 @@ def risks(score: Score, low: Floats, high: Floats) -> tuple[Floats, Floats]:
     return np.minimum(one, other), np.maximum(one, other)
 
 
-def local_risks(
+def _local_risks(
     scored: Scored, update: Update, frame: pl.DataFrame, layout: Layout, subgroup: str
 ) -> tuple[pl.Series, ...]:
     """Empty in a row for whose subgroup the update does not hold."""
@@ -110,9 +141,9 @@ def local_risks(
             raise InputError("An update weighs each factor anew, so it needs the factors' columns and not --points.")
         rows = kinds.is_in([kind for kind in kinds.unique() if plain_name(kind) == plain_name(name or "")]).to_numpy()
         local = score_rows(model, frame.filter(rows), layout)
-        ends[:, rows] = *risks(model, local.low, local.high), *risks(model, local.study_low, local.study_high)
+        ends[:, rows] = *_risks(model, local.low, local.high), *_risks(model, local.low, local.study_high)
     ends[:, np.isnan(scored.low)] = np.nan
-    as_studied = _pair("local_study_risk", *ends[2:]) if scored.score.normal_if_unmeasured and scored.patients else ()
+    as_studied = _pair("local_study_risk", *ends[2:]) if scored.takes_unmeasured_as_normal else ()
     return *_pair("local_risk", *ends[:2]), *as_studied
 
 

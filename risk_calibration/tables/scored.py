@@ -1,6 +1,6 @@
 """Score each row of a frame."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,7 +12,7 @@ from risk_calibration.cells import RECORD_COLUMNS, listed
 from risk_calibration.solver import Floats, Mask, merge_equal
 from risk_calibration.tables.arrays import Patients
 from risk_calibration.tables.distinct import Distinct
-from risk_calibration.tables.header import find_column
+from risk_calibration.tables.header import find_column, printable
 from risk_calibration.tables.inputs import Layout, read_inputs, read_values
 from risk_scores import units
 from risk_scores.assessment import Status
@@ -21,6 +21,8 @@ from risk_scores.errors import InputError
 from risk_scores.inputs import Flag, Input
 from risk_scores.numbers import Number
 from risk_scores.scoring import relied_on
+
+type _Reason = tuple[str, Mask]
 
 _UNREAD = "a source was not read"
 
@@ -32,12 +34,11 @@ class Scored:
     score: Score
     low: Floats
     high: Floats
-    study_low: Floats
     study_high: Floats
-    """With unmeasured values as normal, for a score whose study took them so. For any other, `low` and `high`."""
+    """With unmeasured values as normal, for a score whose study took them so. For any other, `high`."""
 
     is_excluded: Mask
-    reasons: list[tuple[str, Mask]]
+    reasons: list[_Reason]
     """Why rows have no figure. The first that holds for a row is its reason."""
 
     stakes: Mapping[Input, Floats] = field(default_factory=dict)
@@ -46,11 +47,30 @@ class Scored:
     patients: Patients | None = None
     """None where the totals came ready."""
 
+    @property
+    def takes_unmeasured_as_normal(self) -> bool:
+        return bool(self.score.normal_if_unmeasured and self.patients)
+
     @cached_property
     def status(self) -> pl.Series:
-        order = [Status.NOT_APPLICABLE, Status.INSUFFICIENT_DATA, Status.RANGE, Status.COMPLETE]
-        places = np.select([self.is_excluded, np.isnan(self.low), self.low != self.high], [0, 1, 2], 3)
-        return pl.Series("status", [each.value for each in order]).gather(places)
+        # In the order of `Status`. NaN differs from itself, and an excluded row is NaN.
+        places = (self.low != self.high).astype(np.uint8) + np.isnan(self.low) + self.is_excluded
+        return pl.Series("status", [each.value for each in Status]).gather(places)
+
+    def statuses(self) -> dict[str, int]:
+        rows = dict(self.status.value_counts().rows())
+        return {each.value: rows[each] for each in Status if each in rows}
+
+    def notes(self) -> Iterator[str]:
+        """What was left without a figure or assumed, as sentences."""
+        if self.reasons:
+            left_out = pl.DataFrame([self.status, self.reason]).drop_nulls().group_by(pl.all()).len()
+            for status, reason, rows in left_out.sort("len", "reason", descending=True).rows():
+                lack = "no figure, as the score does not apply" if status == Status.NOT_APPLICABLE else "no figure"
+                yield f"{rows_have(rows)} {lack} ({printable(reason)})."
+        if self.takes_unmeasured_as_normal:
+            rows = rows_have(int((self.study_high < self.high).sum()))
+            yield f"{self.score.title} follows its own study, in which unmeasured is normal. {rows} such a value."
 
     @cached_property
     def reason(self) -> pl.Series:
@@ -73,19 +93,27 @@ class Scored:
             places[rows] = alike.group + 1
         return pl.Series("missing", texts, pl.String).gather(places)
 
-    def _withholding(self, excluded: list[tuple[str, Mask]], unread: list[tuple[str, Mask]]) -> Self:
+    def withholding(self, excluded: Sequence[_Reason], unread: Sequence[_Reason] = ()) -> Self:
+        """With no figure for these rows: the score does not apply to them, or their data could not be read."""
+        added = [(text, rows) for text, rows in (*excluded, *unread) if rows.any()]
+        if not added:
+            return self
+        is_withheld = np.any([rows for _, rows in added], axis=0)
+        totals: dict[str, Any] = {
+            name: np.where(is_withheld, np.nan, getattr(self, name)) for name in ("low", "high", "study_high")
+        }
         is_excluded = np.any([self.is_excluded, *(rows for _, rows in excluded)], axis=0)
-        reasons = [(text, rows) for text, rows in (*excluded, *unread, *self.reasons) if rows.any()]
-        for _, rows in reasons:
-            for totals in (self.low, self.high, self.study_low, self.study_high):
-                totals[rows] = np.nan
-        return replace(self, is_excluded=is_excluded, reasons=reasons)
+        return replace(self, **totals, is_excluded=is_excluded, reasons=[*added, *self.reasons])
+
+
+def rows_have(rows: int) -> str:
+    return "1 row has" if rows == 1 else f"{rows:,} rows have"
 
 
 def score_rows(score: Score, frame: pl.DataFrame, layout: Layout | None = None) -> Scored:
     layout = layout or Layout()
     scored = _from_totals(score, frame, layout) if layout.points else _from_inputs(score, frame, layout)
-    return scored._withholding(
+    return scored.withholding(
         *(_recorded(score, frame, status) for status in (Status.NOT_APPLICABLE, Status.INSUFFICIENT_DATA))
     )
 
@@ -103,7 +131,6 @@ def _from_totals(score: Score, frame: pl.DataFrame, layout: Layout) -> Scored:
         score=score,
         low=low,
         high=high,
-        study_low=low,
         study_high=high,
         is_excluded=np.zeros(len(frame), bool),
         reasons=[("the total is empty", np.isnan(low))],
@@ -142,14 +169,13 @@ def _from_inputs(score: Score, frame: pl.DataFrame, layout: Layout) -> Scored:
         score=score,
         low=low,
         high=high,
-        study_low=low,
         study_high=study_high if score.normal_if_unmeasured else high,
         is_excluded=np.zeros(len(frame), bool),
         reasons=[],
         stakes=stakes,
         patients=patients,
     )
-    return scored._withholding(
+    return scored.withholding(
         [(each.text, patients.is_certain(each.criterion)) for each in score.exclusions],
         [(_UNREAD, rows & unread[each.name]) for each, rows in assumed if each.name in unread],
     )
@@ -169,7 +195,7 @@ def _listed_in(frame: pl.DataFrame, column: str) -> dict[str, Mask]:
     return {name: np.isin(cells.codes, [place for place, each in lists.items() if name in each]) for name in names}
 
 
-def _recorded(score: Score, frame: pl.DataFrame, status: Status) -> list[tuple[str, Mask]]:
+def _recorded(score: Score, frame: pl.DataFrame, status: Status) -> list[_Reason]:
     """A cohort's row that had no figure under this score gets none, whatever its inputs: its patient may have died."""
     if not (find_column(frame, "score") and find_column(frame, "status")):
         return []

@@ -13,6 +13,8 @@ from risk_scores.errors import InputError
 _ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".xlsx", ".parquet")
 _FORMULA = f"^[{re.escape(''.join(STARTS_A_FORMULA))}]"
 _NEGATIVE_NUMBER = r"^-\d+([.,]\d+)?([eE][+-]?\d+)?$"
+_SAMPLED = 200
+_EXACT_DIGITS = 15
 
 
 def check_table_name(path: Path) -> str:
@@ -45,6 +47,33 @@ def write_table(table: pl.DataFrame | pl.LazyFrame, path: str | os.PathLike[str]
                 separator="\t" if ending.startswith(".tsv") else ",",
                 compression="gzip" if ending.endswith(".gz") else "uncompressed",
             )
+
+
+def with_number_types(frame: pl.DataFrame) -> pl.DataFrame:
+    """Turn a column of text into numbers where no digit is lost, so that "007" and "250.10" stay as they are."""
+    top = frame.head(_SAMPLED)
+    for kind, are_the_same in ((pl.Int64, _are_same_integers), (pl.Float64, _are_same_decimals)):
+        texts = frame.select(pl.col(pl.String)).columns
+        likely = [name for name in texts if are_the_same(top[name], top[name].cast(kind, strict=False))]
+        cast = frame.select(pl.col(likely).cast(kind, strict=False))
+        frame = frame.with_columns(
+            column for column in cast if column.count() and are_the_same(frame[column.name], column)
+        )
+    return frame
+
+
+def _are_same_integers(texts: pl.Series, numbers: pl.Series) -> bool:
+    """A leading zero or a plus sign makes the text longer than its number needs."""
+    longest = texts.str.len_bytes().max()
+    if numbers.null_count() > texts.null_count() or not isinstance(longest, int):
+        return longest is None
+    return longest == 1 or (longest <= _EXACT_DIGITS and not texts.str.contains(r"^(?:\+|-0|0.)").any())
+
+
+def _are_same_decimals(texts: pl.Series, numbers: pl.Series) -> bool:
+    written = numbers.cast(pl.String).str.strip_suffix(".0")
+    is_exact = bool(numbers.abs().lt(10**_EXACT_DIGITS).all())
+    return is_exact and written.equals(texts.str.strip_suffix(".0"))
 
 
 def _without_formulas(frame: pl.LazyFrame) -> pl.LazyFrame:

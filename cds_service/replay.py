@@ -45,7 +45,9 @@ class Replay:
 
     def __init__(self, settings: Settings, as_of: datetime | None = None, entered: Entered | None = None) -> None:
         self._site = settings.site()
-        self._value_sets = frozenset().union(*(plan.value_sets(plan.scores(self._site.scores)) for plan in PLANS.values()))
+        self._value_sets = frozenset().union(
+            *(plan.value_sets(plan.scores(self._site.scores)) for plan in PLANS.values())
+        )
         self._consultant = Consultant(self._site, settings.policy(), most_kept=None)
         self._entered = entered or {}
         moment = as_of or datetime.now(UTC).astimezone(settings.timezone)

@@ -78,4 +78,5 @@ def simulate_registry(rows: int = 96_000, *, seed: int = 0) -> pl.DataFrame:
 def _raised(share: Floats, log_odds: Floats) -> Floats:
     """A share of 0 or 1 stays so."""
     weight = share * np.exp(log_odds)
-    return np.divide(weight, weight + (1 - share))
+    raised: Floats = weight / (weight + (1 - share))
+    return raised

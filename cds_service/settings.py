@@ -52,6 +52,7 @@ class Ehr(BaseModel):
     smart_client_id: str | None = None
     smart_client_secret: SecretStr | None = None
     smart_key_file: Path | None = None
+    smart_key_id: str | None = None
     smart_scopes: str | None = None
     smart_frame_origins: tuple[Origin, ...] = ()
 
@@ -100,6 +101,7 @@ class Settings(BaseSettings):
     # What is kept
     database_url: str | None = Field(default=None, repr=False)
     retention_days: float = Field(default=180, gt=0, le=36_500)
+    entry_retention_days: float = Field(default=3650, gt=0, le=36_500)
     session_key: SecretStr | None = Field(default=None, min_length=32)
     session_key_file: Path | None = None
 

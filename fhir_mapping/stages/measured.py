@@ -8,7 +8,7 @@ from fhir_mapping.stages import intensive_care, postoperative, preoperative
 from fhir_mapping.stages.plan import Plan
 from risk_scores.appraisal import Stage
 from risk_scores.numbers import Number
-from risk_scores.published import BY_STAGE, INPUTS, chae, saps3
+from risk_scores.published import BY_STAGE, INPUTS, chae, saps3, surgical_apgar
 
 PLANS: Mapping[Stage, Plan[Any]] = {
     Stage.BEFORE_SURGERY: preoperative.PLAN,
@@ -22,6 +22,7 @@ _NUMBERS = {name: of for name, of in INPUTS.items() if isinstance(of, Number)}
 
 MEASURED: Mapping[str, Number] = {name: of for name, of in _NUMBERS.items() if name in EVERY_VALUE_SET} | {
     "core_temperature": saps3.TEMPERATURE,
+    "mean_pressure": surgical_apgar.LOWEST_MEAN_PRESSURE,
     "po2": saps3.PAO2,
     "neutrophils": chae.NEUTROPHILS_DAY5,
     "lymphocytes": chae.LYMPHOCYTES_DAY5,

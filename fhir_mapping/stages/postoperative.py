@@ -7,9 +7,11 @@ from fhir_mapping.deaths import has_died
 from fhir_mapping.operation import Operation
 from fhir_mapping.rules import operation_classes, transfusion
 from fhir_mapping.rules.day_five import BloodCount, GivenDirectly, OnDayFive
+from fhir_mapping.rules.intraoperative import LowestDuring, OnsetDuring, TotalDuring, VerySlowPulse
 from fhir_mapping.rules.kidney_injury import LAST_DAY, acute_kidney_injury
 from fhir_mapping.rules.measurements import Latest
 from fhir_mapping.rules.operation_view import RecoveryView
+from fhir_mapping.rules.presence import AnyOf
 from fhir_mapping.rules.subgroups import subgroup_of
 from fhir_mapping.rules.view import Computed, Rule, Scene
 from fhir_mapping.sources import Source
@@ -21,7 +23,7 @@ from risk_scores.assessment import Assessment, Status
 from risk_scores.declaration import Score
 from risk_scores.findings import Finding, State
 from risk_scores.inputs import Input
-from risk_scores.published import POSPOM, S_MPM, chae, common
+from risk_scores.published import POSPOM, S_MPM, chae, common, surgical_apgar
 from risk_scores.span import Span
 
 LAST_OFFERED_DAY = 30
@@ -51,6 +53,11 @@ RULES: Mapping[Input, Rule[RecoveryView]] = {
     chae.NMLPR_SCALE: Computed(_nmlpr_scale),
     chae.NMLPR: GivenDirectly("nmlpr"),
     chae.ACUTE_KIDNEY_INJURY: Computed(acute_kidney_injury, (Source.OBSERVATIONS,), ("creatinine",)),
+    # The Surgical Apgar score
+    surgical_apgar.BLOOD_LOSS: TotalDuring("blood_loss"),
+    surgical_apgar.LOWEST_MEAN_PRESSURE: LowestDuring("mean_pressure", panel="blood_pressure_panel"),
+    surgical_apgar.LOWEST_HEART_RATE: LowestDuring("heart_rate"),
+    surgical_apgar.BRADYARRHYTHMIA: AnyOf(OnsetDuring("bradyarrhythmia"), VerySlowPulse()),
 }
 
 PLAN = Plan(Stage.AFTER_SURGERY, RULES)

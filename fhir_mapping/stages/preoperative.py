@@ -116,6 +116,7 @@ RULES: Mapping[Input, Rule[OperationView]] = {
         _VENTILATED,
         Treatment("cardiac_massage", days=3, or_this_stay=True),
         Treatment("balloon_pump", days=3, or_this_stay=True),
+        Treatment("ecmo", days=3, or_this_stay=True),
         Infusion("inotrope", days=1),
     ),
     cardiac.RECENT_MI: AnyOf(RecentEvent("myocardial_infarction", days=90)),

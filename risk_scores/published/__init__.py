@@ -14,6 +14,7 @@ from risk_scores.published.rcri import RCRI
 from risk_scores.published.s_mpm import S_MPM
 from risk_scores.published.saps3 import SAPS3
 from risk_scores.published.sort import SORT
+from risk_scores.published.surgical_apgar import SURGICAL_APGAR
 
 __all__ = [
     "BY_STAGE",
@@ -32,7 +33,7 @@ __all__ = [
 BY_STAGE: Mapping[Stage, tuple[Score, ...]] = {
     Stage.BEFORE_SURGERY: (S_MPM, POSPOM, EUROSCORE_LOGISTIC, EUROSCORE_ADDITIVE, EUROSCORE_II, SORT, RCRI),
     Stage.INTENSIVE_CARE: (SAPS3,),
-    Stage.AFTER_SURGERY: (CHAE_1WEEK, CHAE_1MONTH),
+    Stage.AFTER_SURGERY: (CHAE_1WEEK, CHAE_1MONTH, SURGICAL_APGAR),
 }
 SCORES: Mapping[str, Score] = {score.id: score for scores in BY_STAGE.values() for score in scores}
 INPUTS: Mapping[str, Input] = {each.name: each for score in SCORES.values() for each in score.inputs}

@@ -27,7 +27,8 @@ CRITICAL_PREOPERATIVE_STATE = Flag(
     "critical_preoperative_state",
     "critical preoperative state",
     "In this admission: ventricular tachycardia or fibrillation, aborted sudden death, cardiac massage, "
-    "ventilation before the anaesthetic room, inotropes, a balloon pump, or urine under 10 mL/h.",
+    "ventilation before the anaesthetic room, inotropes, a balloon pump, or urine under 10 mL/h. "
+    "We also count ECMO, which the papers do not name.",
 )
 RECENT_MI = Flag("recent_mi", "recent infarction", "Myocardial infarction within 90 days of the operation.")
 THORACIC_AORTA = Flag(

@@ -44,6 +44,8 @@ MEASUREMENT_SETS = [
     "asa",
     "heart_rate",
     "systolic_pressure",
+    "mean_pressure",
+    "blood_loss",
     "blood_pressure_panel",
     "temperature",
     "core_temperature",

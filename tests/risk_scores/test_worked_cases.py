@@ -32,6 +32,8 @@ _OUR_NAMES = {
     "preop_albumin_g_dl": "albumin",
     "pod5_albumin_g_dl": "albumin_day5",
     "nmlpr_table_units": "nmlpr",
+    "blood_loss_ml": "blood_loss",
+    "lowest_map": "lowest_mean_pressure",
     "aki": "acute_kidney_injury",
     "location": "came_from",
     "bilirubin_mg_dl": "bilirubin",
@@ -138,6 +140,7 @@ ADAPTERS = {  # the file's name for a score: our id, and the adapter
     "saps3": ("saps3", _renamed),
     "chae_1week": ("chae-1week", _renamed),
     "chae_1month": ("chae-1month", _renamed),
+    "surgical_apgar": ("surgical-apgar", _renamed),
 }
 RESULTS = {  # how each expected value is read from an assessment
     "points": lambda result: result.points.low,

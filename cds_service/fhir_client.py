@@ -1,5 +1,6 @@
-"""Read from one FHIR server for one call, under one deadline."""
+"""Read from one FHIR server, or write to it, for one call, under one deadline."""
 
+from collections.abc import Mapping
 from urllib.parse import urljoin
 
 import msgspec
@@ -7,7 +8,7 @@ import requests
 from urllib3.util import Url
 
 from cds_service.addresses import is_within
-from cds_service.fetching import Fetcher, FetchError
+from cds_service.fetching import Fetcher, FetchError, Reply
 from cds_service.limits import MOST_ENTRIES, MOST_FETCHED_BYTES, MOST_PAGES, has_too_many_values
 from fhir_mapping.reader import UNDECODABLE
 from fhir_mapping.resources import Bundle, OperationOutcome
@@ -25,6 +26,9 @@ class FhirClient(Fetcher):
 
     def read(self, reference: str) -> bytes:
         return self.get(self._root + reference)
+
+    def create(self, resource_type: str, resource: bytes, headers: Mapping[str, str]) -> Reply:
+        return self.send(self._root + resource_type, resource, {"Content-Type": "application/fhir+json", **headers})
 
     def search(self, query: str, answer: Answer) -> None:
         """Add pages to the answer, after any that it has from prefetch, until none is left."""

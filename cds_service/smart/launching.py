@@ -112,10 +112,8 @@ class LaunchRoutes:
         return registration
 
     def _scopes(self, registration: Registration) -> list[str]:
-        if registration.scopes:
-            return [one for one in registration.scopes.split() if one not in {"launch", "launch/patient"}]
         capabilities = self._oauth.configuration(registration.base).capabilities
-        return wanted_scopes(self._settings.not_offered, capabilities or ())
+        return wanted_scopes(self._settings, registration.scopes, capabilities or ())
 
     def _redirect_uri(self) -> str:
         if (root := public_root(self._settings)) is None:

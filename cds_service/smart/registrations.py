@@ -1,7 +1,7 @@
 """The FHIR servers that may launch the app, and who we are to each."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 import flask
 from authlib.oauth2 import ClientAuth
@@ -58,13 +58,15 @@ class Registrations:
         return Registration(issuer, base._replace(query=None, fragment=None), client, ehr.smart_scopes)
 
     def frame_origins(self) -> list[str]:
-        """Those that are set, or else the EHR's own. One on loopback may show its pages on any port."""
-        origins = list(_LOOPBACK_ORIGINS if self._no_auth else ())
-        for ehr in self._ehrs:
-            own = [one for one in (ehr.issuer, *ehr.fhir_servers) if parse_address(one)]
-            is_local = any(is_loopback(urlsplit(one).hostname) for one in own)
-            origins += ehr.smart_frame_origins or [*map(origin_of, own), *(_LOOPBACK_ORIGINS if is_local else ())]
-        return list(dict.fromkeys(origins))
+        ehrs = [_UNLISTED, *self._ehrs] if self._no_auth else self._ehrs
+        return list(dict.fromkeys(origin for ehr in ehrs for origin in frame_origins(ehr)))
+
+
+def frame_origins(ehr: Ehr) -> Sequence[str]:
+    """Those that are set, or else the EHR's own. One on loopback may show its pages on any port."""
+    own = [url for url in map(parse_address, (ehr.issuer, *ehr.fhir_servers)) if url]
+    local = _LOOPBACK_ORIGINS if any(is_loopback(url.host) for url in own) else ()
+    return ehr.smart_frame_origins or list(dict.fromkeys([*(origin_of(url.url) for url in own), *local]))
 
 
 def launch_url(settings: Settings, issuer: str) -> str | None:

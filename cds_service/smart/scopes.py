@@ -3,16 +3,19 @@
 import re
 from collections.abc import Collection
 
-from cds_service.hooks.services import SERVICES
+from cds_service.settings import Settings
 from fhir_mapping.sources import Source
 
 _READ_BY_ID = ("Patient", "Medication", "Location")
 _WRITTEN = ("RiskAssessment", "DocumentReference")
+"""These are also searched for, so that each is written once."""
 
 
-def wanted_scopes(not_offered: Collection[Source], capabilities: Collection[str]) -> list[str]:
-    """By the `capabilities` that the server announces. What is written is also searched for, so as to write it once."""
-    searched = sorted({source for one in SERVICES.values() for source in one.sources if source not in not_offered})
+def wanted_scopes(settings: Settings, named: str | None, capabilities: Collection[str]) -> list[str]:
+    """Beside that of the launch: those `named` in the settings, or else ours, as the server's `capabilities` allow."""
+    if named:
+        return [one for one in named.split() if one not in {"launch", "launch/patient"}]
+    searched = sorted(set(Source) - settings.not_offered)
     if "permission-v2" in capabilities:
         rights = [*(f"{kind}.rs" for kind in (*_READ_BY_ID, *searched)), *(f"{kind}.crs" for kind in _WRITTEN)]
     else:

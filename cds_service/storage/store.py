@@ -13,6 +13,7 @@ from cards.alerts import RiskBand
 from cds_service.storage.database import Database, storable
 from cds_service.storage.entries import EntryBook
 from cds_service.storage.leases import Leases
+from cds_service.storage.saves import Saves
 from cds_service.storage.schema import calls, feedback, leases, saves, sessions, used_tokens
 from cds_service.storage.sessions import SessionRows
 from fhir_mapping.times import DAY, HOUR
@@ -47,6 +48,7 @@ class Store:
         self._database = database
         self.entries = EntryBook(database)
         self.sessions = SessionRows(database)
+        self.saves = Saves(database)
         self.leases = Leases(database)
         insert = database.insert
         self._add_token = insert(used_tokens).on_conflict_do_nothing().execution_options(preserve_rowcount=True)

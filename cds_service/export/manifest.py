@@ -1,11 +1,8 @@
 """What an export's folder holds of each resource type, by our own record or by a manifest that another client saved."""
 
-import gzip
 import re
-import zlib
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator, Mapping
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -15,10 +12,11 @@ from urllib.parse import parse_qsl
 import msgspec
 
 from cds_service.export.listing import Listed, Listing, decode_listing
-from cds_service.export.state import REPORT, STATE_FILE, UNFINISHED, File, State, read_state
+from cds_service.export.ndjson import BYTE_ORDER_MARK, UNREADABLE, first_type_in, lines_of
+from cds_service.export.state import REFUSAL_FILE, REPORT, STATE_FILE, UNFINISHED, File, State, read_state
 from fhir_mapping.chart import Chart, Directory
 from fhir_mapping.reader import UNDECODABLE, Item
-from fhir_mapping.resources import Element, Issue, OperationOutcome, Patient, each
+from fhir_mapping.resources import Issue, OperationOutcome, Patient, each
 from fhir_mapping.searchset import heed
 from fhir_mapping.site import Site
 from fhir_mapping.sources import Source
@@ -31,7 +29,6 @@ _REPORT_UNREAD = "the server reported errors, and its report could not be read"
 _NARROWING = frozenset({"_since", "_until", "_elements"})
 _OPENING = 4096
 _MANIFEST_KEY = re.compile(rb'"(transactionTime|requiresAccessToken|output)"\s*:')
-_UNREADABLE = (OSError, EOFError, zlib.error, *UNDECODABLE)
 
 
 class Standing(StrEnum):
@@ -84,7 +81,7 @@ def coverage_of(state: State, folder: Path, site: Site) -> Coverage:
     elif faults.pop(REPORT, None):
         faults[_EVERY_TYPE] = _REPORT_UNREAD
     reports = sorted(folder.glob(f"{REPORT}.*.ndjson*"))
-    ours = frozenset({folder / STATE_FILE, *reports, *folder.glob(f"*{UNFINISHED}")})
+    ours = frozenset({folder / STATE_FILE, folder / REFUSAL_FILE, *reports, *folder.glob(f"*{UNFINISHED}")})
     return Coverage(asked, held, _reported(reports, asked - held, site) | faults, ours)
 
 
@@ -99,7 +96,7 @@ def _fault_of(file: File, folder: Path) -> str | None:
 def _listing_in(path: Path) -> Listing | None:
     try:
         with path.open("rb") as file:
-            opening = file.read(_OPENING).removeprefix(b"\xef\xbb\xbf")
+            opening = file.read(_OPENING).removeprefix(BYTE_ORDER_MARK)
             if b'"resourceType"' in opening or not _MANIFEST_KEY.search(opening):
                 return None
             return decode_listing(opening + file.read())
@@ -114,7 +111,7 @@ def _by_listings(listings: Mapping[Path, Listing], folder: Path, site: Site) -> 
     present: defaultdict[str | None, list[Path]] = defaultdict(list)
     for path in folder.rglob("*"):
         if path.name.casefold().removesuffix(".gz").endswith((".ndjson", ".jsonl")):
-            present[_type_in(path)].append(path)
+            present[first_type_in(path)].append(path)
     listed: defaultdict[str, list[Listed]] = defaultdict(list)
     asked: set[str] = set()
     faults: dict[str, str] = {}
@@ -151,26 +148,9 @@ def _lacks(listed: list[Listed], paths: list[Path]) -> bool:
         return True
     promised = sum(one.count or 0 for one in listed)
     try:
-        return promised > 0 and sum(1 for path in paths for _ in _lines(path)) < promised
-    except _UNREADABLE:
+        return promised > 0 and sum(1 for path in paths for _ in lines_of(path)) < promised
+    except UNREADABLE:
         return True
-
-
-class _Typed(Element):
-    resource_type: str
-
-
-def _type_in(path: Path) -> str | None:
-    try:
-        with closing(_lines(path)) as lines:
-            return msgspec.json.decode(next(lines, b""), type=_Typed).resource_type
-    except _UNREADABLE:
-        return None
-
-
-def _lines(path: Path) -> Generator[bytes]:
-    with gzip.open(path) if path.suffix.casefold() == ".gz" else path.open("rb") as file:
-        yield from (line.removeprefix(b"\xef\xbb\xbf") for line in file if not line.isspace())
 
 
 def _reported(reports: Iterable[Path], fileless: Iterable[str], site: Site) -> dict[str, str]:
@@ -178,10 +158,10 @@ def _reported(reports: Iterable[Path], fileless: Iterable[str], site: Site) -> d
     faults: dict[str, str] = {}
     decode = msgspec.json.Decoder(OperationOutcome).decode
     try:
-        for issue in (one for path in reports for line in _lines(path) for one in each(decode(line).issue)):
+        for issue in (one for path in reports for line in lines_of(path) for one in each(decode(line).issue)):
             if cause := _cause_of(issue, site):
                 faults |= dict.fromkeys((*fileless, *_types_hit(issue)), cause)
-    except _UNREADABLE:
+    except UNREADABLE:
         return {_EVERY_TYPE: _REPORT_UNREAD}
     return faults
 

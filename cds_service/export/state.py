@@ -8,6 +8,7 @@ from fhir_mapping.reader import UNDECODABLE
 from risk_scores.errors import InputError
 
 STATE_FILE = "periop-export.json"
+REFUSAL_FILE = "periop-export-refusal.txt"
 FORMAT = "periop-export/1"
 UNFINISHED = ".part"
 """The ending of a file while it is being written."""
@@ -39,6 +40,8 @@ class State(msgspec.Struct, kw_only=True):
 
     not_granted: dict[str, str] = {}
     status_url: str | None = None
+    """While the server holds the job."""
+
     transaction_time: str | None = None
     files: list[File] | None = None
     """None until each has been fetched, or has failed."""

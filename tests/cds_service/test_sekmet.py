@@ -1,18 +1,12 @@
 """Against a FHIR server that we did not write. SEKMET names its executable."""
 
-import os
-import socket
-import subprocess
-import time
-from contextlib import suppress
-
 import pytest
-import requests
 
 from tests.support.hooks import access_to, request_for, send, templates
 from tests.support.paths import SHARED
 from tests.support.replays import cards_for
 from tests.support.resources import bundle
+from tests.support.sekmet import direct, running_sekmet
 from tests.support.synthea import eve_of_surgery
 
 pytestmark = pytest.mark.service
@@ -22,39 +16,14 @@ CHARTS = sorted((SHARED / "data" / "synthea-2019").glob("*.json.gz"))
 
 @pytest.fixture(scope="module")
 def http():
-    with requests.Session() as session:
-        session.trust_env = False
+    with direct() as session:
         yield session
 
 
 @pytest.fixture(scope="module")
-def sekmet(data, http, tmp_path_factory):
-    if not (executable := os.environ.get("SEKMET")):
-        pytest.skip("SEKMET does not name the executable of sekmet-fhir")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    url, scratch = f"http://127.0.0.1:{port}/fhir", tmp_path_factory.mktemp("sekmet")
-    command = [executable, "serve", "--config", SHARED / "fhir-server" / "settings.yaml", "--port", str(port)]
-    environment = os.environ | {"SEKMET_BASE_URL": url}
-    with (
-        (scratch / "log").open("w") as log,
-        subprocess.Popen(command, cwd=scratch, env=environment, stdout=log, stderr=log) as process,
-    ):
-        try:
-            if not _comes_up(http, url, process):
-                pytest.fail(f"sekmet did not start:\n{(scratch / 'log').read_text()}")
-            yield url
-        finally:
-            process.kill()
-
-
-def _comes_up(http, url, process):
-    deadline = time.monotonic() + 60
-    while process.poll() is None and time.monotonic() < deadline:
-        with suppress(requests.ConnectionError):
-            return http.get(f"{url}/metadata", timeout=30).ok
-        time.sleep(0.1)
-    return False
+def sekmet(data, tmp_path_factory):
+    with running_sekmet(tmp_path_factory.mktemp("sekmet")) as url:
+        yield url
 
 
 def _results(card):

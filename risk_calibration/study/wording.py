@@ -1,0 +1,198 @@
+"""The study in plain words and short tables, for the terminal and the report alike."""
+
+from collections.abc import Iterator
+from statistics import fmean
+
+from risk_calibration.reports.blocks import Table
+from risk_calibration.reports.numbers import NONE, count, counted, fixed, signed
+from risk_calibration.study.cases import ALL
+from risk_calibration.study.running import Study
+from risk_calibration.study.verdicts import Candidate, Verdict
+from risk_calibration.updating.methods import ORIGINAL
+from risk_calibration.updating.refusals import Flaw
+from risk_calibration.updating.years import period_text
+from risk_scores.local import Method
+
+NAMES: dict[str, str] = {
+    ORIGINAL: "the published score",
+    Method.INTERCEPT: "the intercept update",
+    Method.RECALIBRATION: "recalibration",
+    Method.REVISION: "revision",
+    Method.SHRINKAGE: "revision with shrinkage",
+    Method.CLOSED_TEST: "the closed test",
+    Method.BAYES: "Bayesian updating",
+}
+_FLAWS = {
+    Flaw.FEW_DEATHS: "under 10 deaths",
+    Flaw.BACKWARDS: "risk runs backwards",
+    Flaw.FEW_DEATHS_PER_COEFFICIENT: "few deaths",
+    Flaw.SEPARATION: "separation",
+    Flaw.NO_ESTIMATE: "no estimate",
+}
+_FEWEST_TO_JUDGE = 100
+
+
+def short_name(method: str) -> str:
+    """As `--method` takes it."""
+    return "published" if method == ORIGINAL else method
+
+
+def flaws_text(flaws: list[Flaw]) -> str:
+    return ", ".join(_FLAWS[flaw] for flaw in flaws)
+
+
+def scope(study: Study) -> str:
+    title = study.score.title if study.score else "The model"
+    return f"{title}: {counted(study.rows, 'row')}, {counted(study.deaths, 'death')}, {period_text(study.period)}."
+
+
+def conclusion(study: Study) -> list[str]:
+    """Which method suits these data, and why. The first paragraph is the answer."""
+    verdict = study.verdicts[ALL]
+    if not (verdict.chosen and verdict.best):
+        causes = flaws_text(min((each.flaws for each in verdict.candidates if each.flaws), key=len))
+        return [f"No method can be trusted on these data ({causes}). Collect more years, and check the outcome."]
+    chosen = verdict.chosen
+    headline = (
+        "The published score suits these data as it is: no update did clearly better."
+        if chosen.method == ORIGINAL
+        else f"{_sentence(_named(chosen))} suits these data."
+    )
+    return [headline, " ".join(_reasons(study, verdict, chosen, verdict.best))]
+
+
+def _reasons(study: Study, verdict: Verdict, chosen: Candidate, best: Candidate) -> Iterator[str]:
+    tested = f"Tested on {_years(verdict)} ({counted(verdict.deaths, 'death')}), each year from the years before it"
+    if chosen is best:
+        yield (
+            f"{tested}, it predicted best (log loss {fixed(best.log_loss, 5)}), and nothing simpler came within one "
+            "standard error of it."
+        )
+    else:
+        yield (
+            f"{tested}, it is the simplest that came within one standard error of the best, {_named(best)} "
+            f"(log loss {fixed(chosen.log_loss, 5)} against {fixed(best.log_loss, 5)})."
+        )
+    if chosen.method != ORIGINAL and study.start.is_published:
+        before, after = (_ratio(study, verdict, each) for each in (verdict.candidates[0], chosen))
+        yield (
+            f"For every 100 deaths the published score expected {before}, and this update {after}. "
+            f"The AUC went from {fixed(verdict.candidates[0].auc, 3)} to {fixed(chosen.auc, 3)}."
+        )
+    if verdict.deaths < _FEWEST_TO_JUDGE:
+        yield f"With under {_FEWEST_TO_JUDGE} deaths to test on, chance has a large part in this choice."
+
+
+def _ratio(study: Study, verdict: Verdict, candidate: Candidate) -> str:
+    by_year = {
+        case.window.test_year: case.trials[candidate.method].measures.expected or 0
+        for case in study.cases
+        if case.subgroup == ALL and candidate.window in (None, case.window.years)
+    }
+    return count(100 * sum(by_year[year] for year in verdict.test_years) / verdict.deaths) if verdict.deaths else NONE
+
+
+def findings(study: Study) -> Iterator[str]:
+    """What the study found besides."""
+    marked = [case for case in study.cases if case.trials[Method.REVISION].flaws]
+    if marked:
+        yield (
+            f"In {len(marked)} of {len(study.cases)} cases a revision had too few deaths or no finite estimate. "
+            "Such fits are shown and marked, never chosen, and `periop update` refuses them."
+        )
+    if pairs := subgroup_losses(study).get(ALL):
+        plain, with_variable = pairs[0], pairs[2]
+        yield (
+            f"Adding subgroup as a variable made the revision {'better' if with_variable < plain else 'no better'}: "
+            f"a log loss of {fixed(with_variable, 5)} against {fixed(plain, 5)}."
+        )
+    if study.benchmarks:
+        yield _centres(study)
+
+
+def subgroup_losses(study: Study) -> dict[str, tuple[float, float, float]]:
+    """Mean log loss of three revisions, over the cases that have all three: on all rows with no term for subgroup,
+    on the subgroup alone, and on all rows with subgroup as a variable."""
+    together = {each.window: each for each in study.with_subgroup}
+    overall = {case.window: case.trials[Method.REVISION].fitted for case in study.cases if case.subgroup == ALL}
+    found: dict[str, list[tuple[float, float, float]]] = {}
+    for case in study.cases:
+        if case.window in together:
+            plain = case.tested_on.deviance(overall[case.window].coefficients) / 2 / case.tested_on.size
+            own, shared = case.trials[Method.REVISION].measures, together[case.window].measures[case.subgroup]
+            found.setdefault(case.subgroup, []).append((plain, own.log_loss or 0, shared.log_loss or 0))
+    return {
+        name: (fmean(a for a, _, _ in rows), fmean(b for _, b, _ in rows), fmean(c for _, _, c in rows))
+        for name, rows in found.items()
+    }
+
+
+def _centres(study: Study) -> str:
+    yearly = [each for each in study.benchmarks if each.years != study.period]
+    times: dict[tuple[str, str], int] = {}
+    for centre in (centre for each in yearly for centre in each.comparison.centres if centre.outlier):
+        times[centre.centre, str(centre.outlier)] = times.get((centre.centre, str(centre.outlier)), 0) + 1
+    ranked = sorted(times.items(), key=lambda item: -item[1])
+    said = "; ".join(f"{centre} was {side} in {number}" for (centre, side), number in ranked[:5])
+    more = f"; and {len(ranked) - 5} more less often" if len(ranked) > 5 else ""
+    single = (
+        f"In {counted(len(yearly), 'comparison')} of centres, by year and model, {said or 'none was an outlier'}{more}."
+    )
+    whole = next((each.comparison for each in study.benchmarks if each.years == study.period), None)
+    if whole is None:
+        return single
+    high, low = (", ".join(whole.outliers(side)) or "none" for side in ("high", "low"))
+    return f"Centres whose mortality was an outlier over the whole period: high, {high}; low, {low}. {single}"
+
+
+def candidates_table(name: str, verdict: Verdict) -> Table:
+    rows = [
+        (
+            short_name(each.method),
+            "suits" if each is verdict.chosen else flaws_text(each.flaws),
+            count(each.window),
+            fixed(each.auc, 3),
+            signed(each.citl),
+            fixed(each.slope),
+            fixed(each.log_loss, 5),
+        )
+        for each in verdict.candidates
+    ]
+    return Table(
+        f"{'All rows' if name == ALL else name}, tested on {_years(verdict)}",
+        ("Method", "", "Years fitted", "AUC", "In the large", "Slope", "Log loss"),
+        rows,
+        text_columns=2,
+    )
+
+
+def subgroups_table(study: Study) -> Table:
+    rows = []
+    for name, verdict in study.verdicts.items():
+        chosen = verdict.chosen
+        refused = dict.fromkeys(each.method for each in verdict.candidates if each.flaws)
+        method = short_name(chosen.method) if chosen else "none"
+        rows.append((name, method, ", ".join(refused), count(chosen and chosen.window), count(verdict.deaths)))
+    header = ("Subgroup", "Suits", "Marked in some window", "Years fitted", "Deaths tested on")
+    return Table("What suits each subgroup", header, rows, text_columns=3)
+
+
+def next_step(study: Study) -> str | None:
+    chosen, last = study.verdicts[ALL].chosen, study.period[1]
+    if not (chosen and chosen.window):
+        return None
+    years = "-".join(map(str, dict.fromkeys((last - chosen.window + 1, last))))
+    return f"To fit it on the latest years, run `periop update` with --method {chosen.method} --years {years}."
+
+
+def _named(candidate: Candidate) -> str:
+    window = candidate.window
+    return NAMES[candidate.method] + (f" on {'one year' if window == 1 else f'{window} years'}" if window else "")
+
+
+def _sentence(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def _years(verdict: Verdict) -> str:
+    return period_text((verdict.test_years[0], verdict.test_years[-1]))

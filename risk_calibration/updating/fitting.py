@@ -1,0 +1,162 @@
+"""From a sample to an update: choose the rows, refuse what cannot be trusted, fit, and say what was found."""
+
+from collections.abc import Iterator
+
+from risk_calibration.reports.numbers import counted
+from risk_calibration.sample import NO_LABEL, Incomplete, Sample
+from risk_calibration.solver import Mask
+from risk_calibration.updating import subgroups
+from risk_calibration.updating.bayes import Bayes
+from risk_calibration.updating.held_out import Performance, performance
+from risk_calibration.updating.methods import ORIGINAL, Refit
+from risk_calibration.updating.patients import Pool
+from risk_calibration.updating.refusals import (
+    DEATHS_PER_COEFFICIENT,
+    deaths_to_revise,
+    default_method,
+    rarer_outcome,
+    refuse_if_flawed,
+    revises,
+)
+from risk_calibration.updating.result import Updated
+from risk_calibration.updating.starts import by_name, has_factors, start_of
+from risk_calibration.updating.years import in_years
+from risk_scores.design import INTERCEPT
+from risk_scores.errors import InputError, unknown_name
+from risk_scores.local import Method, Subgroup
+
+_ONE_LINE_FOR_ALL = (Method.INTERCEPT, Method.RECALIBRATION)
+_READY_TOTALS = "With ready totals no method can weigh the factors apart: each fits one line through the totals."
+
+
+def update(
+    sample: Sample,
+    method: Method | str | None = None,
+    *,
+    years: tuple[int, int] | None = None,
+    only: str | None = None,
+    subgroup_as_variable: bool = False,
+    incomplete: Incomplete | str | None = None,
+    bayes: Bayes | None = None,
+) -> Updated:
+    """Refit a score on the sample's outcomes, or raise an `InputError` that says why that would not be safe.
+
+    `years` are the first and the last, and `only` is one subgroup. Giving `bayes` asks for that method.
+    """
+    asked = _asked(method, bayes)
+    if only and subgroup_as_variable:
+        raise InputError("Fit one subgroup alone, or subgroup as a variable, not both.")
+    sample = in_years(sample, years)
+    labelled = _labelled(sample) if only or subgroup_as_variable else {}
+    if only:
+        only = subgroups.one_of(labelled, only)
+        sample = sample.where(labelled[only])
+    sample = sample.for_fitting(incomplete)
+
+    start, design, effects = start_of(sample), sample.design(), {}
+    if subgroup_as_variable:
+        if NO_LABEL in (fitted_apart := _labelled(sample)):
+            raise InputError(f"The subgroup is empty in {counted(int(fitted_apart[NO_LABEL].sum()), 'row')}.")
+        start, design = subgroups.as_variable(start, design, fitted_apart)
+        effects = dict.fromkeys(fitted_apart, 0.0)
+    pool = Pool.of(design, sample.outcome)
+    refit = Refit(start, pool.everyone, bayes)
+    chosen = asked or default_method(refit)
+    if subgroup_as_variable and chosen in _ONE_LINE_FOR_ALL:
+        raise InputError(
+            f"Subgroup as a variable gives each subgroup a coefficient, which {chosen} does not fit"
+            f"{'' if asked else f' (the default here, with {rarer_outcome(refit)})'}. Use --method bayes, or update "
+            "each subgroup alone with --only."
+        )
+    refuse_if_flawed(refit, chosen)
+
+    fitted, year_of_row = refit.by(chosen), sample.groups.get("year")
+    effects |= {
+        term.removeprefix(subgroups.EFFECT): value
+        for term, value in zip(start.terms, fitted.coefficients.tolist(), strict=True)
+        if term.startswith(subgroups.EFFECT)
+    }
+    before, after = (by_name(sample, each) for each in (start_of(sample).coefficients, fitted.coefficients))
+    reversed_terms = tuple(name for name, value in after.items() if name != INTERCEPT and value * before[name] < 0)
+    fixed_terms = tuple(name for name in start.named(~refit.varies) if after.get(name) == before.get(name))
+    held_out = performance(start, pool, year_of_row, chosen, bayes or Bayes())
+    return Updated(
+        score=sample.score,
+        outcome=sample.outcome_name,
+        method=chosen,
+        period=None if year_of_row is None else (int(year_of_row.min()), int(year_of_row.max())),
+        subgroup=only,
+        rows=pool.everyone.size,
+        deaths=pool.everyone.dead,
+        published=before if start.is_published else {},
+        coefficients=after,
+        subgroup_effects=effects,
+        fixed_terms=fixed_terms,
+        reversed_terms=reversed_terms,
+        details=fitted.details,
+        performance=held_out,
+        notes=(
+            *sample.notes,
+            *[_READY_TOTALS] * (not has_factors(sample)),
+            *_notes(refit, chosen, fixed_terms, is_default=not asked),
+        ),
+        cautions=(*_cautions(refit, chosen, reversed_terms, held_out), *_subgroup_cautions(labelled, only)),
+    )
+
+
+def _asked(method: str | None, bayes: Bayes | None) -> Method | None:
+    if method is not None and method not in Method:
+        raise unknown_name("method", method, (each.value for each in Method))
+    if bayes and method not in (None, Method.BAYES):
+        raise InputError(f"The prior and the posterior belong to the method bayes, not to {method}.")
+    return Method(method or Method.BAYES) if method or bayes else None
+
+
+def _labelled(sample: Sample) -> dict[str, Mask]:
+    if (labels := sample.groups.get("subgroup")) is None:
+        raise InputError("Name the column of subgroups with --subgroup.")
+    return subgroups.split(labels)
+
+
+def _notes(refit: Refit, method: Method, fixed_terms: tuple[str, ...], *, is_default: bool) -> Iterator[str]:
+    if not refit.start.is_published:
+        yield "The score has no published equation, so its probability comes from this fit alone."
+    elif is_default:
+        yield (
+            f"The default is bayes from {DEATHS_PER_COEFFICIENT} deaths for each coefficient, here "
+            f"{deaths_to_revise(refit)}, and intercept below that."
+        )
+    if method is Method.CLOSED_TEST:
+        chosen = refit.closed_test.details["chosen"]
+        yield f"The closed test {'kept the published score' if chosen == ORIGINAL else f'chose {chosen}'}."
+    if method is Method.SHRINKAGE:
+        yield f"The shrinkage factor is {refit.shrinkage.details['factor']:.2f}: 0 is recalibration, and 1 revision."
+    if fixed_terms and method is not Method.INTERCEPT:
+        yield f"The same for every patient, so kept as published: {', '.join(fixed_terms)}."
+    if revises(refit, method) and refit.aliased_terms:
+        yield f"Determined by the other factors in these rows, so not refitted: {', '.join(refit.aliased_terms)}."
+
+
+def _cautions(refit: Refit, method: Method, reversed_terms: tuple[str, ...], held_out: Performance) -> Iterator[str]:
+    if reversed_terms:
+        yield f"The sign was reversed, against the published score, for: {', '.join(reversed_terms)}."
+    if held_out.intercept_did_better:
+        yield f"The intercept update would have done better than {method} on held-out rows, by log loss."
+    if method is Method.BAYES and refit.patients.events < deaths_to_revise(refit):
+        yield (
+            f"There are {rarer_outcome(refit)} for {refit.varies.sum()} coefficients. Below {DEATHS_PER_COEFFICIENT} "
+            f"for each, {default_method(refit)} is the safer method."
+        )
+
+
+def _subgroup_cautions(labelled: dict[str, Mask], only: str | None) -> Iterator[str]:
+    foreign = [name for name in labelled if name not in Subgroup and name != NO_LABEL]
+    if foreign and (only is None or only in foreign):
+        yield (
+            f"The card tells only the subgroups {', '.join(Subgroup)} from an operation, so the service refuses this "
+            "file. It can still score a table."
+        )
+    elif foreign and only == Subgroup.OTHER:
+        yield f"On the card, other is all heart surgery but CABG and AVR. Here it leaves out {', '.join(foreign)}."
+    if only and NO_LABEL in labelled:
+        yield f"The subgroup is empty in {counted(int(labelled[NO_LABEL].sum()), 'row')}: left out."

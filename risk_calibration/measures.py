@@ -78,10 +78,15 @@ def auc_interval(rows: Tally) -> Interval | None:
     """DeLong's. It has no width when the ranking is perfect or constant, and is then not given."""
     if (area := auc(rows)) is None or min(rows.deaths.sum(), rows.survivors.sum()) < 2:
         return None
-    placements = (rows.deaths, _share_below(rows.survivors)), (rows.survivors, 1 - _share_below(rows.deaths))
-    variance = sum(who @ np.square(placed - area) / (who.sum() - 1) / who.sum() for who, placed in placements)
+    outcomes = zip((rows.deaths, rows.survivors), placements(rows), strict=True)
+    variance = sum(who @ np.square(placed - area) / (who.sum() - 1) / who.sum() for who, placed in outcomes)
     half = Z * math.sqrt(variance)
     return (max(0.0, area - half), min(1.0, area + half)) if half > 1e-12 else None
+
+
+def placements(rows: Tally) -> tuple[Floats, Floats]:
+    """At each prediction: the share of survivors ranked below it, and the share of deaths ranked above it."""
+    return _share_below(rows.survivors), 1 - _share_below(rows.deaths)
 
 
 def _share_below(patients: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """The options of the commands that read a table, and the way from them to a score and a sample."""
 
+import re
 from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
@@ -34,6 +35,7 @@ Equation = Annotated[str | None, typer.Option("--equation", metavar="NAME", help
 Update = Annotated[Path | None, typer.Option("--update", metavar="FILE", help="A local update, from `periop update`.")]
 Outcome = Annotated[str, typer.Option("--outcome", metavar="COLUMN", help="Who died: 1/0, yes/no or died/survived.")]
 Year = Annotated[str | None, typer.Option("--year", metavar="COLUMN", help="Years, or dates.")]
+Years = Annotated[str | None, typer.Option("--years", metavar="FIRST-LAST", help="Use only these years, or one year.")]
 Centre = Annotated[str | None, typer.Option("--centre", "--center", metavar="COLUMN", help="The hospital or unit.")]
 Subgroup = Annotated[str | None, typer.Option("--subgroup", metavar="COLUMN", help="The kind of operation.")]
 Report = Annotated[Path | None, typer.Option("--report", metavar="FILE", help="Write a report, as one HTML file.")]
@@ -61,6 +63,15 @@ def pairs(given: Iterable[str] | None, form: str = "name=value") -> dict[str, st
             raise InputError(f"{name} is given twice.")
         found[name] = value
     return found
+
+
+def period(years: str | None) -> tuple[int, int] | None:
+    if years is None:
+        return None
+    written = re.fullmatch(r"\s*([0-9]{4})(?:\s*[-\N{EN DASH}:]\s*([0-9]{4}))?\s*", years)
+    if not written or (first := int(written[1])) > (last := int(written[2] or first)):
+        raise InputError(f"--years is one year, or the first and the last, such as 2010-2012. It is not {years!r}.")
+    return first, last
 
 
 def find_score(name: str, equation: str | None = None, update: Path | None = None) -> Score:

@@ -1,8 +1,9 @@
 """Compare centres' mortality at equal risk, with a random intercept for each (Siregar 2016).
 
-`fit_centres` works on arrays and needs NumPy alone. `compare` takes a sample of a table, and `plots` draws.
+`compare` takes a table, and `fit_centres` plain arrays. Only `plots` loads matplotlib.
 """
 
 from risk_calibration.centres.comparison import Centre, Comparison, Form, fit_centres
+from risk_calibration.centres.running import Compared, compare, compare_predictions
 
-__all__ = ["Centre", "Comparison", "Form", "fit_centres"]
+__all__ = ["Centre", "Compared", "Comparison", "Form", "compare", "compare_predictions", "fit_centres"]

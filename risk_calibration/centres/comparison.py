@@ -25,8 +25,8 @@ class Centre(NamedTuple):
     centre: str
     n: int
     observed: int
-    expected: float
-    """By the score as it was given."""
+    expected: float | None
+    """By the score as it was given, if it gives a probability."""
 
     expected_at_average: float
     """By the score refitted to all centres together, so that these add up to the deaths observed."""

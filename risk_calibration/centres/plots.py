@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from risk_calibration.centres.comparison import Centre, Comparison
 from risk_calibration.distributions import poisson_quantile
 from risk_calibration.reports.blocks import Plot
-from risk_calibration.reports.figures import BLUE, GREY, INK, ORANGE, drawing, finish, label, panels
+from risk_calibration.reports.figures import BLUE, GREY, INK, ORANGE, drawing, finish, label, legend_below, panels
 
 _LOOKS = {None: (GREY, "o"), "high": (ORANGE, "^"), "low": (BLUE, "v")}
 _MOST_NAMED = 45
@@ -69,7 +69,7 @@ def funnel_plot(comparison: Comparison) -> Plot:
         xlabel="Deaths expected at the average centre",
         ylabel="Observed / expected",
     )
-    figure.legend(loc="outside lower center", ncols=5)
+    legend_below(axes, columns=5)
     return finish(
         figure,
         alt=f"Funnel plot. Observed over expected deaths run from {min(ratios):.2f} to {max(ratios):.2f}.",

@@ -11,7 +11,7 @@ from risk_calibration.distributions import wilson_interval
 from risk_calibration.measures import Tally, tenths_of_risk
 from risk_calibration.reports import numbers
 from risk_calibration.reports.blocks import Plot
-from risk_calibration.reports.figures import COLOURS, GREY, MARKERS, drawing, finish, label, panels
+from risk_calibration.reports.figures import COLOURS, GREY, MARKERS, drawing, finish, label, legend_below, panels
 
 PERCENT = FuncFormatter(lambda share, _: f"{share * 100:zg}%")
 HOW_TO_READ = (
@@ -33,7 +33,7 @@ def calibration_plot(series: Mapping[str, Tally]) -> Plot:
     lowest = min(float(tenths.expected[0] / tenths.n[0]) for tenths in map(tenths_of_risk, series.values()))
     _square_logarithmic(spread, lowest / 3, plain.get_xlim()[1])
     if len(series) > 1:
-        figure.legend(*plain.get_legend_handles_labels(), loc="outside lower center", ncols=min(len(series), 3))
+        legend_below(plain)
     totals = (
         f"{name}: {numbers.percent(rows.deaths.sum() / rows.counts.sum())} died, and "
         f"{numbers.percent(float(np.average(rows.risk, weights=rows.counts)))} were predicted to."
@@ -64,11 +64,11 @@ def draw_calibration(axes: Axes, rows: Tally, place: int, name: str) -> None:
     )
 
 
-def square(axes: Axes) -> None:
+def square(axes: Axes, ticks: int = 5) -> None:
     """Give both axes one scale, so that agreement is the diagonal."""
     top = min(1, 1.04 * max(axes.dataLim.x1, axes.dataLim.y1))
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
     _frame(axes, 0, top)
 
 

@@ -28,7 +28,7 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 """One for each colour, so that series differ in black and white too."""
 
 _WIDTH = 8.5  # inches: the page's column
-_LONGEST_LABEL = 32
+_DASHES = ("-", (0, (5, 1.5)), "-.", ":")
 _STYLE: dict[Any, Any] = {
     "font.size": 10,
     "text.color": INK,
@@ -85,10 +85,20 @@ def panels(number: int = 1, *, columns: int = 3, height: float = 3.8, share: boo
     return figure, made
 
 
-def label(text: object) -> str:
+def stroke(place: int) -> dict[str, Any]:
+    """The colour and dashes of one line among several."""
+    return {"color": COLOURS[place % len(COLOURS)], "linestyle": _DASHES[place % len(_DASHES)]}
+
+
+def legend_below(axes: Axes, columns: int = 3) -> None:
+    """Under the whole figure, where it hides nothing."""
+    axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=columns)
+
+
+def label(text: object, longest: int = 32) -> str:
     """A user's text, cut to fit. Matplotlib leaves out of a legend whatever starts with an underscore."""
     shown = "".join(filter(str.isprintable, str(text)))
-    shown = shown if len(shown) <= _LONGEST_LABEL else f"{shown[: _LONGEST_LABEL - 1]}…"
+    shown = shown if len(shown) <= longest else f"{shown[: longest - 1]}…"
     return f" {shown}" if shown.startswith("_") else shown
 
 

@@ -1,0 +1,169 @@
+"""A validation's own plots. Calibration is drawn by the plots that all reports share."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from risk_calibration.curves import decision_curve, roc_curve
+from risk_calibration.measures import Measures, Tally, auc, average_precision
+from risk_calibration.reports.blocks import Plot
+from risk_calibration.reports.calibration import HOW_TO_READ, PERCENT, draw_calibration, square
+from risk_calibration.reports.figures import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    drawing,
+    finish,
+    label,
+    legend_below,
+    panels,
+    stroke,
+)
+from risk_calibration.reports.numbers import fixed, percent
+from risk_calibration.validation.results import PointTotal
+
+
+@drawing
+def ranking_plot(series: Mapping[str, Tally]) -> Plot:
+    figure, (roc, precision) = panels(2, height=4.1)
+    for place, (name, rows) in enumerate(series.items()):
+        alarms, found = roc_curve(rows)
+        roc.plot(alarms, found, label=f"{label(name)} (AUC {fixed(auc(rows), 3)})", **stroke(place))
+        deaths = found[:-1] * rows.deaths.sum()
+        right = deaths / (deaths + alarms[:-1] * rows.survivors.sum())
+        precision.plot(found, np.append(right, right[-1]), drawstyle="steps-post", **stroke(place))
+    roc.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
+    roc.set(title="ROC curve", xlabel="Survivors flagged", ylabel="Deaths flagged")
+    precision.set(title="Precision and recall", xlabel="Deaths flagged", ylabel="Flagged patients who died")
+    for axes in (roc, precision):
+        axes.set(xlim=(0, 1), ylim=(0, 1.01))
+        axes.xaxis.set_major_formatter(PERCENT)
+        axes.yaxis.set_major_formatter(PERCENT)
+    legend_below(roc, columns=2)
+    areas = (f"{name}: {fixed(auc(rows), 3)} and {fixed(average_precision(rows), 3)}." for name, rows in series.items())
+    return finish(
+        figure,
+        alt=f"ROC and precision-recall curves, with their areas. {' '.join(areas)}",
+        caption="What happens as the cut for flagging a patient is lowered. Higher curves are better; the dashed "
+        "line is chance.",
+    )
+
+
+@drawing
+def decision_plot(series: Mapping[str, Tally]) -> Plot:
+    figure, (axes,) = panels()
+    _draw_decisions(axes, series)
+    axes.set(xlabel="Risk at which one would act", ylabel="Net deaths found in 100 patients")
+    legend_below(axes, columns=4)
+    curves = {name: decision_curve(rows) for name, rows in series.items()}
+    at_five = (
+        f"{name}: {fixed(100 * np.interp(0.05, each.threshold, each.net_benefit))}." for name, each in curves.items()
+    )
+    return finish(
+        figure,
+        alt=f"Decision curve. Net benefit in 100 patients, acting at a risk of 5%. {' '.join(at_five)}",
+        caption="Decision curve: the deaths that acting on the score would find, less its false alarms, weighed by "
+        "the threshold. The score helps where its curve lies above both acting on everyone and acting on no one.",
+    )
+
+
+@drawing
+def points_plot(totals: Sequence[PointTotal]) -> Plot:
+    figure, (axes, sizes) = panels(2, columns=1, height=2.2)
+    axes.get_gridspec().set_height_ratios([3.2, 1])  # type: ignore[union-attr]
+    sizes.sharex(axes)
+    points = [each.points for each in totals]
+    axes.vlines(points, *np.transpose([each.observed_ci for each in totals]), color=BLUE, linewidth=0.9, alpha=0.45)
+    axes.plot(
+        points, [each.observed for each in totals], "o", color=BLUE, label="Observed, with its interval", clip_on=False
+    )
+    if predicted := [each.predicted for each in totals if each.predicted is not None]:
+        axes.plot(points, predicted, color=ORANGE, label="Predicted")
+    axes.set(ylabel="Mortality", ylim=(0, None))
+    axes.yaxis.set_major_formatter(PERCENT)
+    axes.tick_params(labelbottom=False)
+    sizes.bar(points, [each.n for each in totals], color=GREY)
+    sizes.set(xlabel="Points", ylabel="Patients")
+    sizes.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
+    legend_below(axes)
+    ends = (f"{percent(each.observed)} at {each.points:g} points" for each in (totals[0], totals[-1]))
+    return finish(
+        figure,
+        alt=f"Mortality for each point total: {' and '.join(ends)}.",
+        caption="Mortality for each point total, above the number of patients who have it.",
+    )
+
+
+@drawing
+def groups_plot(grouping: str, groups: Sequence[tuple[str, Measures]]) -> Plot:
+    every = (("AUC", "auc", None), ("Observed / expected", "oe", 1), ("Calibration slope", "slope", 1))
+    shown = [each for each in every if any(getattr(found, f"{each[1]}_ci") for _, found in groups)]
+    figure, all_axes = panels(len(shown), height=1 + 0.22 * len(groups))
+    for axes, (title, name, ideal) in zip(all_axes, shown, strict=True):
+        places, values, intervals = zip(
+            *(
+                (place, getattr(found, name), interval)
+                for place, (_, found) in enumerate(groups)
+                if (interval := getattr(found, f"{name}_ci"))
+            ),
+            strict=True,
+        )
+        axes.hlines(places, *np.transpose(intervals), color=BLUE, linewidth=1.2)
+        axes.plot(values, places, "o", color=BLUE)
+        if ideal:
+            axes.axvline(ideal, color=GREY, linestyle="--", linewidth=1)
+        axes.set(title=title, ylim=(len(groups) - 0.5, -0.5))
+        axes.set_yticks(range(len(groups)), [label(group) for group, _ in groups])
+        axes.tick_params(axis="y", length=0, labelleft=axes is all_axes[0])
+    return finish(
+        figure,
+        alt=f"{', '.join(title for title, _, _ in shown)} by {grouping}. The table below has the figures.",
+        caption=f"By {grouping}, with intervals, on complete rows with a known outcome. Groups with fewer than ten "
+        "deaths are in the table only.",
+    )
+
+
+@drawing
+def group_calibration_plot(grouping: str, groups: Mapping[str, Tally]) -> Plot:
+    figure, all_axes = panels(len(groups), columns=3 if len(groups) in (5, 6, 9) else 4, height=2.4)
+    for axes, (group, rows) in zip(all_axes, groups.items(), strict=True):
+        draw_calibration(axes, rows, 0, group)
+        square(axes, ticks=3)
+        axes.set(title=label(group, 22), xlabel="", ylabel="")
+    figure.supxlabel("Predicted", fontsize=10)
+    figure.supylabel("Observed", fontsize=10)
+    return finish(
+        figure,
+        alt=f"A calibration plot for each {grouping}: {', '.join(groups)}.",
+        caption=f"Calibration by {grouping}. {HOW_TO_READ}",
+    )
+
+
+@drawing
+def group_decision_plot(grouping: str, groups: Mapping[str, Tally]) -> Plot:
+    figure, all_axes = panels(len(groups), columns=3 if len(groups) in (5, 6, 9) else 4, height=2)
+    for axes, (group, rows) in zip(all_axes, groups.items(), strict=True):
+        _draw_decisions(axes, {group: rows})
+        axes.set_title(label(group, 22))
+    figure.supxlabel("Risk at which one would act", fontsize=10)
+    figure.supylabel("Net deaths found in 100", fontsize=10)
+    return finish(
+        figure,
+        alt=f"A decision curve for each {grouping}: {', '.join(groups)}.",
+        caption=f"Decision curves by {grouping}. The dashed line is acting on everyone.",
+    )
+
+
+def _draw_decisions(axes: Axes, series: Mapping[str, Tally]) -> None:
+    """All are of the same patients."""
+    for place, (name, rows) in enumerate(series.items()):
+        curve = decision_curve(rows)
+        axes.plot(curve.threshold, 100 * curve.net_benefit, label=label(name), **stroke(place))
+    axes.plot(curve.threshold, 100 * curve.treat_all, "--", color=GREY, linewidth=1.1, label="Act on everyone")
+    axes.axhline(0, color=INK, linewidth=0.8, label="Act on no one")
+    mortality = rows.deaths.sum() / rows.counts.sum()
+    axes.set(xlim=(0, min(0.5, max(0.1, 10 * mortality))), ylim=(-25 * mortality, 105 * mortality))
+    axes.xaxis.set_major_formatter(PERCENT)

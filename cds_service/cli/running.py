@@ -40,14 +40,16 @@ def demo(
     port: Annotated[int | None, typer.Option(min=0, max=65535, metavar="N", help="By default, any free port.")] = None,
     once: Annotated[bool, typer.Option("--once", help="Exit after the card.")] = False,
 ) -> None:
-    """Start the service with a sample EHR on loopback, and print a made-up patient's card."""
+    """Try the cards and the app in a sample EHR, with made-up patients."""
     from cds_service.cli.display import print_card
     from cds_service.demo import running_demo
 
     with running_demo(port or 0) as running:
-        print(f"{running.story}\n")
-        print_card(running.sign_order())
-        print(f"\nThe service is at {running.service_url}/cds-services", flush=True)
-        if not once:
-            print(f"The sample EHR is at {running.fhir_url}. Press Ctrl+C to stop.", flush=True)
+        story, card = running.first_card()
+        print(f"{story}\n")
+        print_card(card)
+        if once:
+            print(f"\nThe demo ran at {running.url}. Leave out --once to open it in a browser.")
+        else:
+            print(f"\nOpen {running.url} to try it in a sample EHR. Press Ctrl+C to stop.", flush=True)
             running.wait()

@@ -12,6 +12,7 @@ from fhir_mapping.evidence import cite, tidy
 from fhir_mapping.icu_stays import Spell, icu_stays, marked_as_icu
 from fhir_mapping.operation import Operation
 from fhir_mapping.past_operations import index_operations, operations_done, past_operations
+from fhir_mapping.reader import OPERATION
 from fhir_mapping.rules.icu_view import NEARBY
 from fhir_mapping.rules.view import Scene, View
 from fhir_mapping.saved_charts import SavedChart
@@ -28,6 +29,7 @@ class Omission(Enum):
     UNDATED = "without a date"
     NO_TIME_OF_DAY = "without a time of admission"
     AFTER_DEATH = "dated after the patient's death"
+    MALFORMED = "malformed"
     NOT_ENDED = "without a known day on which it ended"
 
 
@@ -60,9 +62,11 @@ class Anchors:
     @property
     def operations_left_out(self) -> list[LeftOut]:
         done = operations_done(self._outline) if self._now.live else ()
+        malformed = (one for one, tags in self._outline.malformed if OPERATION in tags and one.subject)
         return [
             *(LeftOut(operation.evidence[0], omission) for operation, omission in self._operations if omission),
             *(LeftOut(cite(one), Omission.UNDATED) for one in done if not self._site.calendar.read(one.date)),
+            *(LeftOut(Evidence(one.reference), Omission.MALFORMED) for one in malformed),
         ]
 
     @property

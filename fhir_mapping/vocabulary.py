@@ -60,6 +60,10 @@ class Vocabulary:
         self._match_of_name = lru_cache(_REMEMBERED)(match_name)
         self._systems_of = cache(self._look_up_systems)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process fills its own caches."""
+        return Vocabulary, (self.own,)
+
     def tags(self, concept: Concept | None, *, of_procedure: bool = False) -> Tags:
         """Every coding counts, with its system. Codings that contradict each other make a question."""
         tags: dict[str, Role] = {}

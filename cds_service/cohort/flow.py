@@ -44,6 +44,19 @@ class Flow:
     def rows(self) -> int:
         return self.statuses.total()
 
+    @property
+    def anchors(self) -> int:
+        return self.rows + self.left_out.total()
+
+    def states(self, name: str) -> tuple[int, int, int, int]:
+        """The rows in which an input was on the chart, entered, taken as absent, and unknown."""
+        known = (self.found[name], self.entered[name], self.absent[name])
+        return (*known, self.rows - sum(known))
+
+    def fates(self, outcome: str) -> tuple[int, int, int]:
+        """The rows that died, survived, and are unknown."""
+        return self.died[outcome], self.rows - self.died[outcome] - self.unknown[outcome], self.unknown[outcome]
+
     def update(self, other: Flow) -> None:
         for name in (one.name for one in fields(self)):
             setattr(self, name, getattr(self, name) + getattr(other, name))
@@ -52,7 +65,11 @@ class Flow:
         self.statuses[assessment.status.value] += 1
         self.reasons.update(filter(None, [assessment.reason]))
         self.unread.update(f"{source} ({cause})" for source, cause in appraisal.unread.items())
-        for counter, state in ((self.found, State.FOUND), (self.entered, State.ENTERED), (self.absent, State.NOT_RECORDED)):
+        for counter, state in (
+            (self.found, State.FOUND),
+            (self.entered, State.ENTERED),
+            (self.absent, State.NOT_RECORDED),
+        ):
             counter.update(name for name, finding in findings.items() if finding.state is state)
         self.undated.update(name for name, finding in findings.items() if _lacks_only_a_date(finding))
         self.died.update(name for name, died in outcomes._asdict().items() if died)

@@ -1,7 +1,7 @@
 """One patient's rows, by the mapping that serves the hooks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
@@ -43,6 +43,11 @@ class Definition:
     now: AsOf
     all_inputs: bool = False
     deaths_known_until: date | None = None
+
+    @classmethod
+    def of(cls, site: Site, score_id: str, now: AsOf, all_inputs: bool, deaths_known_until: date | None) -> Definition:
+        """A score that the site has not turned on can be tried on its past patients first."""
+        return cls(replace(site, scores=site.scores.including(score_id)), score_id, now, all_inputs, deaths_known_until)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Definition, (self.site, self.score_id, self.now, self.all_inputs, self.deaths_known_until)
@@ -86,7 +91,9 @@ class Definition:
         if self.stage is Stage.INTENSIVE_CARE:
             flow.left_out.update(one.omission.value for one in anchors.icu_stays_left_out)
             if not self.site.vocabulary.own.icu_classes:
-                flow.patients_in_unknown_places += bool(unresolved_locations(chart.encounters.values(), chart, self.site))
+                flow.patients_in_unknown_places += bool(
+                    unresolved_locations(chart.encounters.values(), chart, self.site)
+                )
             yield from map(anchors.in_icu, anchors.icu_stays)
             return
         flow.left_out.update(one.omission.value for one in anchors.operations_left_out)

@@ -9,7 +9,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -110,7 +110,9 @@ class Spill:
             for path in (self.folder / str(partition)).glob("*"):
                 with path.open("rb") as file:
                     # A worker that was killed leaves half a parcel, and another has written it again.
-                    while (length := int.from_bytes(file.read(_LENGTH))) and len(content := file.read(length)) == length:
+                    while (length := int.from_bytes(file.read(_LENGTH))) and len(
+                        content := file.read(length)
+                    ) == length:
                         number, parcel = decode(content)
                         numbers.add(number)
                         yield number, parcel

@@ -71,9 +71,8 @@ def cohort(
 
     check_table_name(out)
     settings = load_settings(config, default_database=config is not None)
-    definition = Definition.of(
-        settings.site(), score, AsOf.at(datetime.now(UTC), live=True), all_inputs, _day(deaths_known_until)
-    )
+    now = AsOf.at(datetime.now(UTC).astimezone(settings.timezone), live=True)
+    definition = Definition.of(settings.site(), score, now, all_inputs, _day(deaths_known_until))
     inputs = find_inputs(paths, definition.site)
     check_output(out, *paths, *settings.code_files)
     entered = entries_in(settings, ehr)

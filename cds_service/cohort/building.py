@@ -34,7 +34,9 @@ _TASKS_TO_A_WORKER = 4
 _WORTH_A_PROCESS = 1 << 26
 """Bytes of input that take about as long to read as a worker takes to start."""
 
-_NOT_TEXT = {**RESULT_SCHEMA, **dict.fromkeys(Outcomes._fields, pl.Int8), "year": pl.Int16, INSTANT: pl.Float64}
+_NOT_TEXT = pl.Schema(
+    {**RESULT_SCHEMA, **dict.fromkeys(Outcomes._fields, pl.Int8()), "year": pl.Int16(), INSTANT: pl.Float64()}
+)
 
 type Step = Callable[[str, int, int], None]
 

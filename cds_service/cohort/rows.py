@@ -112,7 +112,7 @@ class Definition:
         outcomes = follow_up.outcomes(view.day, view.stay)
         flow.count_row(assessment, appraisal, findings, outcomes)
         flow.rows_with_unmapped_disposition += bool(view.stay and follow_up.has_unmapped_disposition(view.stay))
-        anchor, operation = appraisal.anchor, _operation_of(view)
+        anchor = appraisal.anchor
         return (
             *(anchor.patient, anchor.reference, anchor.time),
             *(cell(one, findings[one.name].span) for one in self.inputs),
@@ -120,8 +120,7 @@ class Definition:
             *(None if died is None else int(died) for died in outcomes),
             self.site.calendar.days(view.day)[0].year,
             _centre_of(view),
-            operation and "+".join([kind.id for kind in operation.kinds] + ["other"] * (not operation.is_recognised)),
-            (subgroup := operation and subgroup_of(operation)) and subgroup.value,
+            *_kind_and_subgroup(_operation_of(view)),
             *record_cells(assessment, findings).values(),
             view.day.start,
         )
@@ -135,6 +134,14 @@ def _operation_of(view: View) -> Operation | None:
     earlier = ((one, stay_of(one, view.stays)) for one in view.past if one.when and one.when.start <= view.admitted)
     of_this_stay = [one for one, stay in earlier if stay and stay.encounter is view.stay.encounter]
     return max(reversed(of_this_stay), key=lambda one: not one.gives_way, default=None)
+
+
+def _kind_and_subgroup(operation: Operation | None) -> tuple[str | None, str | None]:
+    if operation is None:
+        return None, None
+    kinds = [kind.id for kind in operation.kinds] + ["other"] * (not operation.is_recognised)
+    subgroup = subgroup_of(operation)
+    return "+".join(kinds), subgroup.value if subgroup else None
 
 
 def _centre_of(view: View) -> str | None:

@@ -32,6 +32,9 @@ def export(
     without: Annotated[
         list[str] | None, typer.Option(metavar="TYPE", help="Leave out a type, which is then unread. Repeatable.")
     ] = None,
+    trust: Annotated[
+        list[str] | None, typer.Option(metavar="URL", help="Another host that may be sent the token. Repeatable.")
+    ] = None,
     parallel: Annotated[int, typer.Option(min=1, max=16, metavar="N", help="Files to fetch at once.")] = 4,
     config: Config = None,
     as_json: AsJson = False,
@@ -50,6 +53,8 @@ def export(
     _check_address("SERVER", server)
     if token_url:
         _check_address("--token-url", token_url)
+    for host in trust or ():
+        _check_address("--trust", host)
     if group is not None and not (group := group.removeprefix("Group/")).strip(". "):
         raise InputError("--group is not an id. Leave it out to export all patients.")
     is_local = is_loopback(parse_url(server).host)
@@ -62,7 +67,7 @@ def export(
     if unknown := set(without or ()) - set(types[1:]):
         raise unknown_name("type to leave out", min(unknown), types[1:])
     asked = [name for name in types if name not in (without or ())]
-    order = run.Order(server, group, asked, client, parallel, settings.ca_bundle)
+    order = run.Order(server, group, asked, client, trust or [], parallel, settings.ca_bundle)
     try:
         with showing_progress() as display:
             state = run.export(order, out, site, display)

@@ -31,8 +31,7 @@ def wanted_files(pages: Sequence[Listing], types: Collection[str]) -> list[Wante
     """A name comes from the URL, less its query where that tells no two files apart: a signature changes."""
     found: dict[tuple[str, str], tuple[Listed, bool]] = {}
     for page in pages:
-        reports = (Listed(REPORT, one.url, one.count) for one in page.reports)
-        for one in (*reports, *(one for one in page.output or () if one.type in {*types, REPORT})):
+        for one in (*page.reports, *(one for one in page.output or () if one.type in {*types, REPORT})):
             found[one.type, one.url] = one, page.requires_access_token
     paths = Counter(url.partition("?")[0] for _, url in found)
 
@@ -88,8 +87,8 @@ class Downloads:
     def _explained(self, error: TransferError, wanted: Wanted) -> str:
         if isinstance(error, RefusalError) and not error.may_pass:
             self.links_lapsed = True
-            if wanted.with_token and not self._transport.is_own(self._url(wanted)):
-                return f"{error}, and the token is not sent to another host"
+            if wanted.with_token and (cause := self._transport.withheld(self._url(wanted))):
+                return f"{error}, and {cause}"
         return str(error)
 
     def _take(self, wanted: Wanted, response: requests.Response) -> Path:

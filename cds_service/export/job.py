@@ -17,6 +17,7 @@ from cds_service.limits import MOST_PAGES
 _JSON = {"Accept": "application/json"}
 _LONGEST_BETWEEN_POLLS = 60
 _MOST_LISTING_MEGABYTES = 256
+_NOT_UNDERSTOOD = frozenset({HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_CONTENT, HTTPStatus.NOT_IMPLEMENTED})
 _NOT_ABOUT_THE_JOB = frozenset({HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN})
 
 
@@ -35,16 +36,38 @@ class _Pending(NamedTuple):
     percent: int | None = None
 
 
-def kick_off(transport: Transport, request: str, types: Sequence[str]) -> str:
-    """Returns the address to poll."""
+class Begun(NamedTuple):
+    status_url: str
+    by_name: bool
+    """Whether the server took our list of types."""
 
+
+def kick_off(transport: Transport, request: str, types: Sequence[str]) -> Begun:
+    """A server need not support `_type`. One that objects to it as such is asked again without."""
+    try:
+        return Begun(_start(transport, f"{request}?_type={','.join(types)}"), by_name=True)
+    except RefusalError as refusal:
+        if refusal.status not in _NOT_UNDERSTOOD or b"_type" not in refusal.body or objected_to(refusal, types):
+            raise
+    return Begun(_start(transport, request), by_name=False)
+
+
+def objected_to(refusal: RefusalError, types: Sequence[str]) -> list[str]:
+    """The types that a refusal singles out. Patient does not count, since the request's path has that word too."""
+    words = set(re.findall(r"\w+", refusal.body.decode(errors="replace")))
+    named = [name for name in types if name in words]
+    is_about_some = refusal.status in _NOT_UNDERSTOOD and len(named) < len(types)
+    return [name for name in named if is_about_some and name != "Patient"]
+
+
+def _start(transport: Transport, url: str) -> str:
     def take(response: requests.Response) -> str:
         if response.status_code != HTTPStatus.ACCEPTED or not (address := response.headers.get("Content-Location")):
             raise TransferError("the answer was not that of a Bulk Data server")
         return resolved(response.url, address)
 
     headers = {"Accept": "application/fhir+json", "Prefer": "respond-async"}
-    return transport.persist(lambda: transport.ask(f"{request}?_type={','.join(types)}", take, headers))
+    return transport.persist(lambda: transport.ask(url, take, headers))
 
 
 def await_listing(transport: Transport, status_url: str, on_progress: Callable[[int | None], None]) -> list[Listing]:
@@ -52,7 +75,7 @@ def await_listing(transport: Transport, status_url: str, on_progress: Callable[[
     pages: list[Listing] = []
     url, pause = status_url, http.FIRST_WAIT_SECONDS
     while len(pages) < MOST_PAGES:
-        answer = transport.persist(partial(_poll, transport, url))
+        answer = _status(transport, url)
         if isinstance(answer, _Pending):
             on_progress(answer.percent)
             transport.wait(pause if answer.wait is None else max(answer.wait, http.FIRST_WAIT_SECONDS))
@@ -71,15 +94,23 @@ def release(transport: Transport, status_url: str) -> None:
         transport.ask(status_url, lambda _: None, _JSON, method="DELETE")
 
 
+def _status(transport: Transport, url: str) -> Listing | _Pending:
+    """FHIR counts an `exception` as transient, and servers also say it of a dead job: only one that lasts is that."""
+    try:
+        return transport.persist(partial(_poll, transport, url))
+    except RefusalError as refusal:
+        if refusal.is_busy or refusal.status in _NOT_ABOUT_THE_JOB or (refusal.may_pass and not refusal.issues):
+            raise
+        raise JobLostError(refusal) from None
+
+
 def _poll(transport: Transport, url: str) -> Listing | _Pending:
     try:
         return transport.ask(url, _take_status, _JSON)
     except RefusalError as refusal:
         if refusal.status == HTTPStatus.TOO_MANY_REQUESTS:
             return _Pending(refusal.wait)
-        if refusal.is_busy or refusal.status in _NOT_ABOUT_THE_JOB or (refusal.may_pass and not refusal.issues):
-            raise
-        raise JobLostError(refusal) from None
+        raise
 
 
 def _take_status(response: requests.Response) -> Listing | _Pending:

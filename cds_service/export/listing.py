@@ -2,6 +2,7 @@
 
 import msgspec
 
+from cds_service.export.state import REPORT
 from fhir_mapping.resources import Element, Link
 
 
@@ -11,19 +12,26 @@ class Listed(Element):
     count: int | None = None
 
 
+class _Report(Element):
+    """Bulk Data 4 gives it no type."""
+
+    url: str = ""
+    count: int | None = None
+
+
 class Listing(Element):
     transaction_time: str
     output: list[Listed] | None
     request: str = ""
     requires_access_token: bool = False
-    error: list[Listed] | None = None
-    outcome: list[Listed] | None = None
+    error: list[_Report] | None = None
+    outcome: list[_Report] | None = None
     link: list[Link] | None = None
 
     @property
     def reports(self) -> list[Listed]:
         """Bulk Data 4 renames `error`."""
-        return [*(self.error or ()), *(self.outcome or ())]
+        return [Listed(REPORT, one.url, one.count) for one in (*(self.error or ()), *(self.outcome or ()))]
 
     @property
     def next_page(self) -> Link | None:

@@ -76,6 +76,8 @@ def coverage_of(state: State, folder: Path, site: Site) -> Coverage:
     asked, files = frozenset(state.types), state.files or []
     held = frozenset(file.type for file in files) - {REPORT}
     faults = {file.type: cause for file in files if (cause := _fault_of(file, folder))} | state.not_granted
+    if not state.by_name:
+        faults = dict.fromkeys(asked - held, "the server takes no list of types, and sent no file of this one") | faults
     if state.files is None:
         faults = {_EVERY_TYPE: NOT_FINISHED}
     elif faults.pop(REPORT, None):

@@ -23,8 +23,9 @@ _NEW_FOLDER = "To export again, name a new folder."
 _ADVICE = {
     400: "If it lacks a type, leave that out with --without. If it exports only groups, give --group.",
     401: "Check --client-id and --key.",
-    403: "Check that the client may read this group and each type; --scope asks for other scopes.",
+    403: "Check that the client may read this group and each type. Some servers need --scope 'system/*.rs'.",
     404: "Check the server's address and --group.",
+    429: "The server may be running another export for this client. Try again later.",
 }
 
 
@@ -33,6 +34,7 @@ class Order(NamedTuple):
     group: str | None
     types: list[str]
     client: Client | None
+    trusted: list[str]
     at_once: int
     ca_bundle: Path | None
 
@@ -53,7 +55,7 @@ def types_needed(site: Site) -> list[str]:
 def export(order: Order, folder: Path, site: Site, display: Display) -> State:
     """Raises `InputError` if the server gave no list of files. The folder's record holds in any case."""
     try:
-        with claiming(folder), closing(Transport(order.server, order.ca_bundle)) as transport:
+        with claiming(folder), closing(Transport(order.server, order.trusted, order.ca_bundle)) as transport:
             return _Run(order, folder, site, transport, display).finish()
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror or error}.") from None
@@ -93,7 +95,7 @@ class _Run:
             state.not_granted = tokens.not_granted() if tokens else {}
             if not (granted := [name for name in order.types if state.not_granted.get(name) != NOT_GRANTED]):
                 raise TransferError("the server granted access to none of the types")
-            state.status_url = job.kick_off(transport, order.request, granted)
+            state.status_url, state.by_name = job.kick_off(transport, order.request, granted)
             self._save()
             pages = self._listing(state.status_url)
         while self._download(pages):
@@ -149,8 +151,16 @@ class _Run:
             sentences.append(f"The server's own words are in {self._folder / REFUSAL_FILE}.")
         if isinstance(error, job.JobLostError) and fetched_files(self._folder):
             sentences.append(_NEW_FOLDER)
-        elif isinstance(error, RefusalError) and not error.may_pass:
-            sentences.append(_ADVICE.get(error.status, ""))
+        elif isinstance(error, RefusalError) and (advice := self._advice(error)):
+            sentences.append(advice)
         elif self._state.status_url:
             sentences.append("Run the same command again to go on.")
-        return " ".join(filter(None, sentences))
+        return " ".join(sentences)
+
+    def _advice(self, refusal: RefusalError) -> str | None:
+        if not (status_url := self._state.status_url):
+            if named := job.objected_to(refusal, self._order.types):
+                return f"If it lacks the types that it names, add {' '.join(f'--without {name}' for name in named)}."
+        elif not refusal.may_pass and (cause := self._transport.withheld(status_url)):
+            return f"The job is not on the FHIR server's host, and {cause}."
+        return _ADVICE.get(refusal.status)

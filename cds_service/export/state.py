@@ -39,6 +39,9 @@ class State(msgspec.Struct, kw_only=True):
     """The same: each type that is not whole, and why."""
 
     not_granted: dict[str, str] = {}
+    by_name: bool = True
+    """False if the server took no list of types. Then it may not offer one of which it sent no file."""
+
     status_url: str | None = None
     """While the server holds the job."""
 

@@ -1,11 +1,11 @@
-"""HTTP that outlasts a busy server: it waits as told, tries again, and shows the token to one origin only.
+"""HTTP that outlasts a busy server: it waits as told, tries again, and shows the token only where the user allows.
 
 Failures are told in our own words, since a URL may be signed and a server's text may name a patient.
 """
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
@@ -17,7 +17,7 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
-from cds_service.addresses import is_loopback, is_within, parse_address
+from cds_service.addresses import is_loopback, is_within, origin_of, parse_address
 from cds_service.fetching import TIMED_OUT, pooled_session
 from cds_service.limits import MEGABYTE
 from fhir_mapping.reader import UNDECODABLE
@@ -31,7 +31,7 @@ _LONGEST_WAIT_SECONDS = 3600
 _TIMEOUTS = (15, 120)
 _MOST_REDIRECTS = 5
 _PASSING_STATUSES = frozenset({408, 429, 502, 503, 504})
-_PASSING_ISSUES = frozenset({"transient", "throttled", "timeout", "lock-error"})
+_PASSING_ISSUES = frozenset({"transient", "throttled", "timeout", "lock-error", "no-store"})
 
 
 class TransferError(Exception):
@@ -59,10 +59,10 @@ class Tokens(Protocol):
 class Transport:
     """Several threads may share one."""
 
-    def __init__(self, server: str, ca_bundle: Path | None) -> None:
+    def __init__(self, server: str, other_hosts: Iterable[str], ca_bundle: Path | None) -> None:
         self.server = server.rstrip("/")
         self.tokens: Tokens | None = None
-        self._origin = urllib3.util.parse_url(server)._replace(path=None)
+        self._origins = [urllib3.util.parse_url(origin_of(one)) for one in (server, *other_hosts)]
         self._session = pooled_session(ca_bundle)
         for scheme in ("http://", "https://"):  # a download has no deadline to be watched for
             self._session.mount(scheme, HTTPAdapter(pool_maxsize=MOST_AT_ONCE))
@@ -107,7 +107,7 @@ class Transport:
     ) -> T:
         """One attempt. `take` reads an answer that succeeded."""
         try:
-            if not (self.tokens and with_token and self.is_own(url)):
+            if not (self.tokens and with_token and self._is_trusted(url)):
                 return self._follow(method, url, take, headers, form, None)
             token = self.tokens.current()
             try:
@@ -124,8 +124,14 @@ class Transport:
         except requests.RequestException, urllib3.exceptions.HTTPError:
             raise TransferError("the connection failed", may_pass=True) from None
 
-    def is_own(self, url: str) -> bool:
-        return is_within(url, self._origin)
+    def withheld(self, url: str) -> str | None:
+        """Why a request that needs the token went without it, if it did."""
+        if self.tokens and not self._is_trusted(url):
+            return f"the token goes to another host only with --trust {origin_of(url)}"
+        return None
+
+    def _is_trusted(self, url: str) -> bool:
+        return any(is_within(url, origin) for origin in self._origins)
 
     def _follow[T](
         self,
@@ -163,7 +169,7 @@ class Transport:
 
     def _check(self, address: str) -> None:
         url = parse_address(address)
-        if url is None or not (is_loopback(self._origin.host) if is_loopback(url.host) else url.scheme == "https"):
+        if url is None or not (is_loopback(self._origins[0].host) if is_loopback(url.host) else url.scheme == "https"):
             raise TransferError("the server gave an address that is not a remote https one")
 
 

@@ -1,4 +1,4 @@
-"""`periop export` against a stand-in server, and against one that we did not write."""
+"""`periop export` against a stand-in server: the job, its files, and what is whole."""
 
 import gzip
 import json
@@ -11,68 +11,14 @@ import time
 from email.utils import formatdate
 
 import pytest
-from joserfc.jwk import ECKey
 
 from cds_service.export import transport
 from cds_service.export.manifest import NOT_FINISHED, Standing, read_coverage
-from fhir_mapping.site import Site
-from tests.support.bulk_server import BulkServer, ndjson
-from tests.support.commands import periop
+from tests.support.bulk_server import ndjson
+from tests.support.exports import FILES, KICK_OFF, SITE, contents, export, incomplete
 from tests.support.fhir_server import hang, hang_up, reply
 from tests.support.paths import REPO
-from tests.support.resources import CANCER, HEART_FAILURE, asa, condition, outcome, patient
-from tests.support.sekmet import load, running_sekmet
-
-SITE = Site()
-KICK_OFF = "/fhir/Patient/$export"
-FILES = {
-    "Patient-1": ndjson(patient()),
-    "Condition-1": ndjson(condition(CANCER)),
-    "Condition-2": ndjson(condition(HEART_FAILURE), condition("E11.9")),
-}
-
-
-@pytest.fixture(autouse=True)
-def _no_long_waits(monkeypatch):
-    monkeypatch.setattr(transport, "FIRST_WAIT_SECONDS", 0.001)
-
-
-@pytest.fixture
-def bulk():
-    with BulkServer() as running:
-        running.files = dict(FILES)
-        yield running
-
-
-@pytest.fixture
-def store():
-    with BulkServer() as running:
-        running.files = dict(FILES)
-        yield running
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "export"
-
-
-@pytest.fixture
-def client(bulk, tmp_path):
-    """The options of a client that `bulk` knows, and from now on demands."""
-    bulk.key_set = periop("export-key", tmp_path / "key.pem", "--algorithm", "ES384").json
-    return "--client-id", "periop", "--key", tmp_path / "key.pem"
-
-
-def export(server, out, *options):
-    return periop("export", server.url, "--out", out, *options)
-
-
-def contents(out):
-    return sorted(path.read_bytes() for path in out.glob("*.ndjson"))
-
-
-def incomplete(out):
-    return read_coverage(out, SITE).incomplete
+from tests.support.resources import asa, outcome
 
 
 def test_an_export_holds_the_servers_bytes_in_private_files_and_is_then_released(bulk, out):
@@ -170,23 +116,56 @@ def test_polling_waits_as_told_and_outlasts_passing_faults(bulk, out):
     def until_a_date(handler):
         handler.send(b"", 202, {"Retry-After": formatdate(time.time() + 1.5, usegmt=True), "X-Progress": "50%"})
 
-    passing = [reply(b"<html>", 500), reply(outcome("error", "transient"), 500), hang_up]
+    passing = [
+        reply(b"<html>", 500),
+        *(reply(outcome("error", code), 500) for code in ("transient", "exception")),
+        hang_up,
+    ]
     bulk.faults["/status"] = [until_a_date, *[reply(b"", 429)] * 8, reply(b"", 202, {"Retry-After": "soon"}), *passing]
     assert export(bulk, out).status == 0
     first, second, *rest = bulk.asked("/status")
     assert second.time - first.time >= 0.45
-    assert len(rest) == 12
+    assert len(rest) == 13
 
 
 def test_a_failed_job_keeps_the_servers_words_out_of_the_message_and_is_begun_again(bulk, out):
     failure = outcome("error", "exception")
     failure["issue"][0]["diagnostics"] = "Jane Madeup"
-    bulk.faults["/status"] = [reply(failure, 500)] * 2
+    bulk.faults["/status"] = [reply(failure, 500)] * 2 * transport.ATTEMPTS
     run = export(bulk, out)
     assert "the export failed on the server" in run.err
     assert "Madeup" not in run.err
     assert "Madeup" in (out / "periop-export-refusal.txt").read_text()
     assert (export(bulk, out).status, len(bulk.asked(KICK_OFF))) == (0, 2)
+
+
+def _refusal(words):
+    refusal = outcome("error", "not-supported")
+    refusal["issue"][0]["diagnostics"] = words
+    return reply(refusal, 400)
+
+
+def test_a_server_that_takes_no_list_of_types_is_asked_without_and_its_silence_is_not_empty(bulk, out):
+    bulk.faults[KICK_OFF] = [_refusal("Patient/$export has no parameter _type")]
+    assert export(bulk, out).status == 1
+    assert ["_type" in one.query for one in bulk.asked(KICK_OFF)] == [True, False]
+    assert contents(out) == sorted(FILES.values())
+    assert "takes no list of types" in incomplete(out)["Procedure"]
+    assert "Condition" not in incomplete(out)
+
+
+def test_a_type_that_the_server_refuses_is_named_and_nothing_wider_is_asked(bulk, out):
+    bulk.faults[KICK_OFF] = [_refusal("Unsupported _type: MedicationStatement")]
+    assert "add --without MedicationStatement." in export(bulk, out).err
+    assert len(bulk.asked(KICK_OFF)) == 1
+    assert export(bulk, out, "--without", "MedicationStatement").status == 0
+
+
+def test_a_report_is_read_as_bulk_data_4_lists_it(bulk, out):
+    bulk.files["OperationOutcome-1"] = ndjson(outcome("error", "processing"))
+    bulk.manifest = {"error": None, "outcome": [{"url": bulk.listing()["error"][0]["url"]}]}
+    assert export(bulk, out).status == 1
+    assert incomplete(out)["Condition"] == "the server reported an error"
 
 
 def test_files_of_two_exports_never_mix(bulk, out):
@@ -294,69 +273,6 @@ def test_a_server_that_is_down_is_not_waited_out_for_every_file(bulk, out):
     assert len(bulk.asked("/files")) == 8 * 6 + 12
 
 
-@pytest.mark.parametrize(("algorithm", "offers", "rights"), [("RS384", [], "read"), ("ES384", ["permission-v2"], "rs")])
-def test_the_assertion_is_what_backend_services_asks_for(bulk, out, tmp_path, algorithm, offers, rights):
-    key = tmp_path / "key.pem"
-    bulk.key_set, bulk.capabilities = periop("export-key", key, "--algorithm", algorithm).json, offers
-    assert periop("export-key", key).json == bulk.key_set
-    assert "d" not in bulk.key_set["keys"][0]
-    assert stat.S_IMODE(key.stat().st_mode) == 0o600
-    assert export(bulk, out, "--client-id", "periop", "--key", key).status == 0
-    [(assertion, form)] = bulk.assertions
-    assert assertion.header == {"alg": algorithm, "typ": "JWT", "kid": bulk.key_set["keys"][0]["kid"]}
-    assert [assertion.claims[name] for name in ("iss", "sub", "aud")] == ["periop", "periop", f"{bulk.origin}/token"]
-    assert 0 < assertion.claims["exp"] - time.time() <= 300
-    assert form["grant_type"] == "client_credentials"
-    assert f"system/Condition.{rights}" in form["scope"].split()
-
-
-def test_a_token_is_renewed_when_it_lapses_and_when_it_is_refused(bulk, out, client, tmp_path):
-    bulk.faults["/files/Condition-1"] = [lambda handler: (bulk.tokens.clear(), handler.answer())]
-    assert export(bulk, out, *client, "--parallel", 1).status == 0
-    assert len({assertion.claims["jti"] for assertion, _ in bulk.assertions}) == 2
-    bulk.requests.clear()
-    bulk.grant = {"expires_in": 0}
-    assert export(bulk, tmp_path / "second", *client).status == 0
-    assert len({one.headers["Authorization"] for one in bulk.asked("/files")}) == len(FILES)
-
-
-def test_no_token_goes_with_files_that_need_none(bulk, out, client):
-    bulk.manifest = {"requiresAccessToken": False}
-    assert export(bulk, out, *client).status == 0
-    assert {one.headers["Authorization"] for one in bulk.asked("/files")} == {None}
-
-
-def test_no_token_follows_a_redirect(bulk, store, out, client):
-    signed = f"{store.origin}/files/Condition-1?sig={store.signature}"
-    bulk.faults["/files/Condition-1"] = reply(b"", 307, {"Location": signed})
-    assert export(bulk, out, *client).status == 0
-    assert [one.headers["Authorization"] for one in store.requests] == [None]
-
-
-def test_no_token_goes_to_another_origin_whatever_the_manifest_says(bulk, store, out, client):
-    bulk.store, store.key_set = store, bulk.key_set
-    run = export(bulk, out, *client)
-    assert {one.headers["Authorization"] for one in store.requests} == {None}
-    assert "the token is not sent to another host" in run.out
-    assert bulk.tokens[0] not in run.out + run.err + (out / "periop-export.json").read_text()
-
-
-def test_a_type_that_the_token_does_not_cover_in_full_is_never_empty(bulk, out, client):
-    bulk.grant = {"scope": "system/Patient.rs system/Condition.read system/Observation.rs?category=laboratory"}
-    assert export(bulk, out, *client).status == 1
-    assert bulk.asked(KICK_OFF)[0].query["_type"] == "Patient,Condition,Observation"
-    assert incomplete(out)["Procedure"] == "the server did not grant access to it"
-    assert incomplete(out)["Observation"] == "the server granted access to only some"
-    assert "Condition" not in incomplete(out)
-
-
-def test_a_key_that_the_server_does_not_know_is_named_as_the_cause(bulk, out, client, tmp_path):
-    (tmp_path / "other.json").write_text(json.dumps(ECKey.generate_key("P-384").as_dict(private=True)))
-    run = export(bulk, out, "--client-id", "periop", "--key", tmp_path / "other.json")
-    assert "does not know this client id and key" in run.err
-    assert "Check --client-id and --key" in export(bulk, out).err
-
-
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -364,6 +280,7 @@ def test_a_key_that_the_server_does_not_know_is_named_as_the_cause(bulk, out, cl
         (["--client-id", "periop", "--key", __file__], "private key"),
         (["--client-id", "periop", "--key", "no-such-key.pem"], "No such file"),
         (["--token-url", "ftp://127.0.0.1/token"], "--token-url must be an https address"),
+        (["--trust", "files.example.org"], "--trust must be an https address"),
         (["--without", "Conditions"], "Did you mean 'Condition'"),
         (["--group", ""], "--group is not an id"),
     ],
@@ -378,20 +295,3 @@ def test_a_folder_of_other_files_is_left_alone(bulk, tmp_path):
     (tmp_path / "Condition.ndjson").write_text("mine")
     assert "holds other files" in export(bulk, tmp_path).err
     assert [path.name for path in tmp_path.iterdir()] == ["Condition.ndjson"]
-
-
-@pytest.mark.service
-def test_a_group_is_exported_from_sekmet_with_backend_services(out, tmp_path):
-    key = tmp_path / "key.pem"
-    clients = [{"client_id": "periop", "jwks": periop("export-key", key).json}]
-    member = [patient(), condition(CANCER), condition(HEART_FAILURE), asa("III")]
-    group = {"resourceType": "Group", "id": "g", "type": "person", "actual": True}
-    group["member"] = [{"entity": {"reference": "Patient/p1"}}]
-    access = {"types": ["smart", "bearer"], "tokens": ["loader"], "smart_clients": clients}
-    with running_sekmet(tmp_path, server_auth=access) as url:
-        load(url, [*member, patient(id="p2"), group], "loader")
-        options = "--group", "g", "--client-id", "periop", "--key", key, "--scope", "system/*.rs"
-        summary = periop("export", url, "--out", out, *options, "--json").json
-    assert summary["complete"]
-    exported = [json.loads(line)["id"] for content in contents(out) for line in content.splitlines()]
-    assert sorted(exported) == sorted(one["id"] for one in member)

@@ -13,6 +13,7 @@ from urllib3.util import Url, parse_url
 from werkzeug.exceptions import Forbidden
 
 from cds_service.addresses import is_loopback, is_same, parse_address
+from cds_service.auth import MALFORMED
 from cds_service.auth.keys import Keys, KeysUnavailableError, keys_of
 from cds_service.settings import Settings
 from cds_service.storage.store import Store
@@ -25,8 +26,6 @@ CLOCK_SKEW = 60
 
 _LONGEST_TOKEN = 16_384
 
-MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
-"""What a token of the wrong shape makes the libraries raise."""
 
 EXAMPLE_SETTINGS = """\
 public_url = "https://cds.example.org"

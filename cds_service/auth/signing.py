@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from joserfc.errors import JoseError
 from joserfc.jwk import Key, import_key
 
-from cds_service.auth.callers import MALFORMED
+from cds_service.auth import MALFORMED
 from risk_scores.assessment import Json
 from risk_scores.errors import InputError
 

@@ -12,7 +12,8 @@ from authlib.oidc.core import CodeIDToken
 from joserfc import jws
 from joserfc.errors import ClaimError, JoseError
 
-from cds_service.auth.callers import CLOCK_SKEW, MALFORMED, SIGNATURES
+from cds_service.auth import MALFORMED
+from cds_service.auth.callers import CLOCK_SKEW, SIGNATURES
 from cds_service.auth.keys import KeysUnavailableError, UrlKeys
 from cds_service.fetching import FetchError
 from cds_service.fhir_client import FhirClient

@@ -1,11 +1,13 @@
 """Logistic regression by Newton's method, with an offset, a Gaussian prior and counts for merged rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 type Floats = NDArray[np.float64]
 type Indices = NDArray[np.intp]
@@ -61,6 +63,13 @@ class Merged(NamedTuple):
     def total(self, values: NDArray[Any] | None = None) -> Floats:
         """Each group's sum of `values`, or its number of rows."""
         return np.bincount(self.group, values, len(self.rows)).astype(np.float64)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Our matrices are so thin that BLAS's threads mostly wait for each other. Also a decorator."""
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 def merge_equal(columns: Iterable[NDArray[Any]]) -> Merged:

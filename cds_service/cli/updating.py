@@ -1,6 +1,5 @@
 """`periop update` and `periop study`."""
 
-import re
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -29,7 +28,6 @@ def _bayesian(name: str, text: str, metavar: str | None = None) -> object:
     return typer.Option(name, metavar=metavar, help=text, rich_help_panel="Bayesian updating")
 
 
-Years = Annotated[str | None, typer.Option("--years", metavar="FIRST-LAST", help="Use only these years, or one year.")]
 PriorWidth = Annotated[
     float | None,
     _bayesian(
@@ -59,7 +57,7 @@ def update(
     year: Annotated[
         str | None, typer.Option("--year", metavar="COLUMN", help="Years, or dates. Default: a column named year.")
     ] = None,
-    years: Years = None,
+    years: table.Years = None,
     subgroup: table.Subgroup = None,
     only: Annotated[str | None, typer.Option(metavar="SUBGROUP", help="Fit this subgroup alone.")] = None,
     as_variable: Annotated[
@@ -86,10 +84,9 @@ def update(
         from cds_service.cli.terminal import note, print_table, progress, say
         from risk_calibration import updating
         from risk_calibration.sample import read_sample
-        from risk_calibration.tables import read_table
-        from risk_calibration.tables.header import find_column
+        from risk_calibration.tables import find_column, read_table
 
-    period, bayes = _period(years), _bayes(prior_width, posterior, free_intercept)
+    period, bayes = table.period(years), _bayes(prior_width, posterior, free_intercept)
     published = table.find_score(score, equation)
     layout = table.layout_of(points=points, columns=columns, units=units, assumed=assumed, sheet=sheet)
     with progress("Reading the table") as step:
@@ -131,7 +128,7 @@ def study(
         list[int] | None,
         typer.Option("--window", metavar="N", min=1, help="Years to fit on. Repeatable. Default: 1 and 3."),
     ] = None,
-    years: Years = None,
+    years: table.Years = None,
     incomplete: table.IncompleteRule = None,
     equation: table.Equation = None,
     as_json: AsJson = False,
@@ -151,10 +148,10 @@ def study(
         check_output(report, path, Path(score))
     with needing("analysis"):
         from cds_service.cli.terminal import print_table, progress, say
-        from risk_calibration.study import WINDOWS, wording
+        from risk_calibration.study import WINDOWS, tables, wording
         from risk_calibration.study import study as run
 
-    period, bayes = _period(years), _bayes(prior_width, posterior, free_intercept)
+    period, bayes = table.period(years), _bayes(prior_width, posterior, free_intercept)
     with progress("Reading the table") as step:
         sample = table.load_sample(
             path,
@@ -180,19 +177,10 @@ def study(
         print_json(found.as_json() | {"conclusion": wording.conclusion(found)})
         return
     say(wording.scope(found), *found.notes, *[f"Wrote {report}."] * bool(report))
-    print_table(wording.candidates_table(*next(iter(found.verdicts.items()))))
+    print_table(tables.candidates(*next(iter(found.verdicts.items()))))
     if len(found.verdicts) > 1:
-        print_table(wording.subgroups_table(found))
+        print_table(tables.subgroups(found))
     say(*wording.findings(found), "", *wording.conclusion(found), *filter(None, [wording.next_step(found)]))
-
-
-def _period(years: str | None) -> tuple[int, int] | None:
-    if years is None:
-        return None
-    written = re.fullmatch(r"\s*([0-9]{4})(?:\s*[-\N{EN DASH}:]\s*([0-9]{4}))?\s*", years)
-    if not written or (first := int(written[1])) > (last := int(written[2] or first)):
-        raise InputError(f"--years is one year, or the first and the last, such as 2010-2012. It is not {years!r}.")
-    return first, last
 
 
 def _bayes(width: float | None, posterior: Estimate | None, free_intercept: bool) -> Bayes | None:

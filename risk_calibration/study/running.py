@@ -8,9 +8,10 @@ import numpy as np
 
 from risk_calibration.centres import Comparison, fit_centres
 from risk_calibration.measures import Measures
+from risk_calibration.predictions import Predictions, Years, period_text
 from risk_calibration.reports.numbers import counted
 from risk_calibration.sample import NO_LABEL, Incomplete, Sample
-from risk_calibration.solver import Floats, Mask
+from risk_calibration.solver import Floats, Mask, merge_equal, one_thread
 from risk_calibration.study.cases import ALL, Case, Window, measured, run_case
 from risk_calibration.study.verdicts import Verdict, judge
 from risk_calibration.updating import subgroups
@@ -19,8 +20,8 @@ from risk_calibration.updating.held_out import brief
 from risk_calibration.updating.methods import ORIGINAL, Refit, Start
 from risk_calibration.updating.patients import Pool
 from risk_calibration.updating.refusals import Flaw, flaws
-from risk_calibration.updating.starts import start_of
-from risk_calibration.updating.years import in_years, period_text
+from risk_calibration.updating.starts import factors_of, start_of
+from risk_calibration.updating.years import in_years
 from risk_scores.assessment import Json
 from risk_scores.declaration import Score
 from risk_scores.errors import InputError
@@ -53,7 +54,7 @@ class Benchmark(NamedTuple):
     window: Window | None
     """What the model was fitted on. None for the published score."""
 
-    years: tuple[int, int]
+    years: Years
     flaws: list[Flaw]
     comparison: Comparison
 
@@ -66,7 +67,7 @@ class Benchmark(NamedTuple):
 class Study:
     score: Score | None
     outcome: str
-    period: tuple[int, int]
+    period: Years
     rows: int
     deaths: int
     start: Start
@@ -77,6 +78,16 @@ class Study:
     """For all rows, then for each subgroup."""
 
     notes: Sequence[str]
+    facts: Mapping[str, str]
+    """What was analysed, for the report."""
+
+    @property
+    def whole_period(self) -> Benchmark | None:
+        """The centres over all the years, under the published score."""
+        return next((each for each in self.benchmarks if each.years == self.period), None)
+
+    def cases_of(self, subgroup: str) -> list[Case]:
+        return [case for case in self.cases if case.subgroup == subgroup]
 
     def as_json(self) -> Json:
         return {
@@ -93,11 +104,12 @@ class Study:
         }
 
 
+@one_thread()
 def study(
     sample: Sample,
     *,
     windows: Iterable[int] = WINDOWS,
-    years: tuple[int, int] | None = None,
+    years: Years | None = None,
     incomplete: Incomplete | str | None = None,
     bayes: Bayes | None = None,
     progress: Progress = lambda doing, done, total: None,
@@ -125,6 +137,7 @@ def study(
         benchmarks=list(run.benchmarks(by_group[ALL])),
         verdicts={name: judge(own) for name, own in by_group.items()},
         notes=run.notes,
+        facts=Predictions(run.sample).facts(),
     )
 
 
@@ -132,13 +145,15 @@ class _Run:
     def __init__(self, sample: Sample, lengths: Sequence[int], bayes: Bayes | None) -> None:
         if (years := sample.groups.get("year")) is None:
             raise InputError("A study needs the column of years: name it with --year.")
-        self.sample, self.years, self.bayes, self.notes = sample, years, bayes, list(sample.notes)
+        self.sample, self.years, self.bayes, self.notes = sample, years, bayes, list(Predictions(sample).cautions())
         self.present: list[int] = np.unique(years).tolist()
         self.period = self.present[0], self.present[-1]
         self.windows = self._windows(lengths)
-        self.start, self.pool = start_of(sample), Pool.of(sample.design(), sample.outcome)
+        self.start, self.pool = start_of(sample), Pool.of(factors_of(sample), sample.outcome)
         labels = sample.groups.get("subgroup")
         self.subgroups = {} if labels is None else subgroups.split(labels)
+        if len(self.subgroups) == 1:
+            self.notes.append("Every row is of one subgroup, so there are none to study apart.")
         if ALL in self.subgroups:
             raise InputError(f"A subgroup is named {ALL!r}, which the study uses for every row. Rename it.")
         self.groups = {ALL: np.ones(len(sample), np.bool_)} | (self.subgroups if len(self.subgroups) > 1 else {})
@@ -178,8 +193,8 @@ class _Run:
     def with_subgroup(self, cases: Sequence[Case]) -> Iterator[WithSubgroup]:
         if len(self.subgroups) < 2:
             return
-        start, design = subgroups.as_variable(self.start, self.sample.design(), self.subgroups)
-        pool = Pool.of(design, self.sample.outcome)
+        start, factors = subgroups.as_variable(self.start, factors_of(self.sample), self.subgroups)
+        pool = Pool.of(factors, self.sample.outcome)
         for window in (case.window for case in cases):
             refit = Refit(start, pool.where(self._rows(ALL, window.first, window.last)))
             coefficients = refit.revision.coefficients
@@ -196,20 +211,21 @@ class _Run:
             return
         if not (is_named := centres != NO_LABEL).all():
             self.notes.append(f"The centre is empty in {counted(int((~is_named).sum()), 'row')}: not compared.")
+        merged = merge_equal([self.years, centres, self.pool.kind])
+        deaths, counts = merged.total(self.pool.died), merged.total()
         for model, window, years, found, coefficients in self._models(cases):
-            rows = np.flatnonzero(self._rows(ALL, *years) & is_named)
+            chosen = (self._rows(ALL, *years) & is_named)[merged.rows]
+            rows = merged.rows[chosen]
             log_odds = self.pool.everyone.log_odds(coefficients)[self.pool.kind[rows]]
             try:
-                comparison = fit_centres(log_odds, self.pool.died[rows], centres[rows])
+                comparison = fit_centres(log_odds, deaths[chosen], centres[rows], counts[chosen])
             except InputError as error:
                 if (note := f"Centres were not compared in {period_text(years)}. {error}") not in self.notes:
                     self.notes.append(note)
             else:
                 yield Benchmark(model, window, years, found, comparison)
 
-    def _models(
-        self, cases: Sequence[Case]
-    ) -> Iterator[tuple[str, Window | None, tuple[int, int], list[Flaw], Floats]]:
+    def _models(self, cases: Sequence[Case]) -> Iterator[tuple[str, Window | None, Years, list[Flaw], Floats]]:
         for period in (self.period, *((year, year) for year in self.present)):
             yield ORIGINAL, None, period, [], self.start.coefficients
         for case in cases:

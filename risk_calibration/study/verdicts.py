@@ -43,10 +43,6 @@ class Candidate(NamedTuple):
     excess_se: float
     flaws: list[Flaw]
 
-    @property
-    def matches_the_best(self) -> bool:
-        return not self.flaws and self.excess <= self.excess_se + 1e-10
-
 
 class Verdict(NamedTuple):
     test_years: list[int]
@@ -73,7 +69,9 @@ def judge(cases: Sequence[Case]) -> Verdict:
     by_window: dict[int, dict[int, Case]] = {}
     for case in cases:
         by_window.setdefault(case.window.years, {})[case.window.test_year] = case
-    years = sorted(set.intersection(*map(set, by_window.values())))
+    # Where deaths are so rare that the windows share no test year, the shorter ones drop out.
+    while not (years := sorted(set.intersection(*map(set, by_window.values())))):
+        del by_window[min(by_window)]
     entrants = {
         (method, None if method == ORIGINAL else window): [own[year] for year in years]
         for method in cases[0].trials
@@ -105,12 +103,17 @@ def judge(cases: Sequence[Case]) -> Verdict:
                 found[method, window],
             )
         )
-    sound = [each for each in candidates if each.matches_the_best]
-    if all(each.flaws for each in candidates if each.method != ORIGINAL):
-        sound = []
-    best = min(sound, key=lambda each: (round(each.excess, 10), SIMPLEST_FIRST.index(each.method)), default=None)
-    chosen = min(sound, key=lambda each: (SIMPLEST_FIRST.index(each.method), each.excess), default=None)
-    return Verdict(years, sum(each.dead for each in tested), candidates, best, chosen)
+    return Verdict(years, sum(each.dead for each in tested), candidates, *_best_and_chosen(candidates))
+
+
+def _best_and_chosen(candidates: Sequence[Candidate]) -> tuple[Candidate, Candidate] | tuple[None, None]:
+    """The chosen one is the simplest method that matches the best, on the window on which that method did best."""
+    sound = [each for each in candidates if not each.flaws]
+    if all(each.method == ORIGINAL for each in sound):
+        return None, None
+    sound.sort(key=lambda each: (round(each.excess, 10), SIMPLEST_FIRST.index(each.method)))
+    method = min((each.method for each in sound if each.excess <= each.excess_se + 1e-10), key=SIMPLEST_FIRST.index)
+    return sound[0], next(each for each in sound if each.method == method)
 
 
 def _losses(method: str, cases: Sequence[Case]) -> Floats:

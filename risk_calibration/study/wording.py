@@ -1,19 +1,19 @@
-"""The study in plain words and short tables, for the terminal and the report alike."""
+"""The study in plain words, for the terminal and the report alike."""
 
+from collections import Counter
 from collections.abc import Iterator
 from statistics import fmean
 
-from risk_calibration.reports.blocks import Table
-from risk_calibration.reports.numbers import NONE, count, counted, fixed, signed
+from risk_calibration.predictions import period_text
+from risk_calibration.reports.numbers import NONE, count, counted, fixed
 from risk_calibration.study.cases import ALL
 from risk_calibration.study.running import Study
 from risk_calibration.study.verdicts import Candidate, Verdict
 from risk_calibration.updating.methods import ORIGINAL
 from risk_calibration.updating.refusals import Flaw
-from risk_calibration.updating.years import period_text
 from risk_scores.local import Method
 
-NAMES: dict[str, str] = {
+_NAMES: dict[str, str] = {
     ORIGINAL: "the published score",
     Method.INTERCEPT: "the intercept update",
     Method.RECALIBRATION: "recalibration",
@@ -30,6 +30,10 @@ _FLAWS = {
     Flaw.NO_ESTIMATE: "no estimate",
 }
 _FEWEST_TO_JUDGE = 100
+DESIGN = (
+    "Each method starts from the published score, is fitted on the latest year or years, and is then tested on the "
+    "following year, which it has not seen. That is how an update would be used."
+)
 
 
 def short_name(method: str) -> str:
@@ -41,9 +45,18 @@ def flaws_text(flaws: list[Flaw]) -> str:
     return ", ".join(_FLAWS[flaw] for flaw in flaws)
 
 
+def group_name(name: str) -> str:
+    return "All rows" if name == ALL else f"Subgroup {name}"
+
+
+def title(study: Study) -> str:
+    return study.score.title if study.score else "The model"
+
+
 def scope(study: Study) -> str:
-    title = study.score.title if study.score else "The model"
-    return f"{title}: {counted(study.rows, 'row')}, {counted(study.deaths, 'death')}, {period_text(study.period)}."
+    return (
+        f"{title(study)}: {counted(study.rows, 'row')}, {counted(study.deaths, 'death')}, {period_text(study.period)}."
+    )
 
 
 def conclusion(study: Study) -> list[str]:
@@ -62,7 +75,9 @@ def conclusion(study: Study) -> list[str]:
 
 
 def _reasons(study: Study, verdict: Verdict, chosen: Candidate, best: Candidate) -> Iterator[str]:
-    tested = f"Tested on {_years(verdict)} ({counted(verdict.deaths, 'death')}), each year from the years before it"
+    tested = (
+        f"Tested on {tested_years(verdict)} ({counted(verdict.deaths, 'death')}), each year from the years before it"
+    )
     if chosen is best:
         yield (
             f"{tested}, it predicted best (log loss {fixed(best.log_loss, 5)}), and nothing simpler came within one "
@@ -70,14 +85,14 @@ def _reasons(study: Study, verdict: Verdict, chosen: Candidate, best: Candidate)
         )
     else:
         yield (
-            f"{tested}, it is the simplest that came within one standard error of the best, {_named(best)} "
+            f"{tested}, it is the simplest method that came within one standard error of the best, {_named(best)} "
             f"(log loss {fixed(chosen.log_loss, 5)} against {fixed(best.log_loss, 5)})."
         )
     if chosen.method != ORIGINAL and study.start.is_published:
         before, after = (_ratio(study, verdict, each) for each in (verdict.candidates[0], chosen))
         yield (
-            f"For every 100 deaths the published score expected {before}, and this update {after}. "
-            f"The AUC went from {fixed(verdict.candidates[0].auc, 3)} to {fixed(chosen.auc, 3)}."
+            f"For every 100 deaths, the published score expected {before}, and this update {after}. "
+            f"The AUC was {fixed(verdict.candidates[0].auc, 3)} before, and {fixed(chosen.auc, 3)} after."
         )
     if verdict.deaths < _FEWEST_TO_JUDGE:
         yield f"With under {_FEWEST_TO_JUDGE} deaths to test on, chance has a large part in this choice."
@@ -86,8 +101,8 @@ def _reasons(study: Study, verdict: Verdict, chosen: Candidate, best: Candidate)
 def _ratio(study: Study, verdict: Verdict, candidate: Candidate) -> str:
     by_year = {
         case.window.test_year: case.trials[candidate.method].measures.expected or 0
-        for case in study.cases
-        if case.subgroup == ALL and candidate.window in (None, case.window.years)
+        for case in study.cases_of(ALL)
+        if candidate.window in (None, case.window.years)
     }
     return count(100 * sum(by_year[year] for year in verdict.test_years) / verdict.deaths) if verdict.deaths else NONE
 
@@ -98,7 +113,7 @@ def findings(study: Study) -> Iterator[str]:
     if marked:
         yield (
             f"In {len(marked)} of {len(study.cases)} cases a revision had too few deaths or no finite estimate. "
-            "Such fits are shown and marked, never chosen, and `periop update` refuses them."
+            "Such fits are shown and marked, never chosen, and refused as updates."
         )
     if pairs := subgroup_losses(study).get(ALL):
         plain, with_variable = pairs[0], pairs[2]
@@ -114,7 +129,7 @@ def subgroup_losses(study: Study) -> dict[str, tuple[float, float, float]]:
     """Mean log loss of three revisions, over the cases that have all three: on all rows with no term for subgroup,
     on the subgroup alone, and on all rows with subgroup as a variable."""
     together = {each.window: each for each in study.with_subgroup}
-    overall = {case.window: case.trials[Method.REVISION].fitted for case in study.cases if case.subgroup == ALL}
+    overall = {case.window: case.trials[Method.REVISION].fitted for case in study.cases_of(ALL)}
     found: dict[str, list[tuple[float, float, float]]] = {}
     for case in study.cases:
         if case.window in together:
@@ -129,52 +144,17 @@ def subgroup_losses(study: Study) -> dict[str, tuple[float, float, float]]:
 
 def _centres(study: Study) -> str:
     yearly = [each for each in study.benchmarks if each.years != study.period]
-    times: dict[tuple[str, str], int] = {}
-    for centre in (centre for each in yearly for centre in each.comparison.centres if centre.outlier):
-        times[centre.centre, str(centre.outlier)] = times.get((centre.centre, str(centre.outlier)), 0) + 1
-    ranked = sorted(times.items(), key=lambda item: -item[1])
+    centres = (centre for each in yearly for centre in each.comparison.centres)
+    ranked = Counter((each.centre, each.outlier) for each in centres if each.outlier).most_common()
     said = "; ".join(f"{centre} was {side} in {number}" for (centre, side), number in ranked[:5])
     more = f"; and {len(ranked) - 5} more less often" if len(ranked) > 5 else ""
     single = (
         f"In {counted(len(yearly), 'comparison')} of centres, by year and model, {said or 'none was an outlier'}{more}."
     )
-    whole = next((each.comparison for each in study.benchmarks if each.years == study.period), None)
-    if whole is None:
+    if (whole := study.whole_period) is None:
         return single
-    high, low = (", ".join(whole.outliers(side)) or "none" for side in ("high", "low"))
+    high, low = (", ".join(whole.comparison.outliers(side)) or "none" for side in ("high", "low"))
     return f"Centres whose mortality was an outlier over the whole period: high, {high}; low, {low}. {single}"
-
-
-def candidates_table(name: str, verdict: Verdict) -> Table:
-    rows = [
-        (
-            short_name(each.method),
-            "suits" if each is verdict.chosen else flaws_text(each.flaws),
-            count(each.window),
-            fixed(each.auc, 3),
-            signed(each.citl),
-            fixed(each.slope),
-            fixed(each.log_loss, 5),
-        )
-        for each in verdict.candidates
-    ]
-    return Table(
-        f"{'All rows' if name == ALL else name}, tested on {_years(verdict)}",
-        ("Method", "", "Years fitted", "AUC", "In the large", "Slope", "Log loss"),
-        rows,
-        text_columns=2,
-    )
-
-
-def subgroups_table(study: Study) -> Table:
-    rows = []
-    for name, verdict in study.verdicts.items():
-        chosen = verdict.chosen
-        refused = dict.fromkeys(each.method for each in verdict.candidates if each.flaws)
-        method = short_name(chosen.method) if chosen else "none"
-        rows.append((name, method, ", ".join(refused), count(chosen and chosen.window), count(verdict.deaths)))
-    header = ("Subgroup", "Suits", "Marked in some window", "Years fitted", "Deaths tested on")
-    return Table("What suits each subgroup", header, rows, text_columns=3)
 
 
 def next_step(study: Study) -> str | None:
@@ -187,12 +167,12 @@ def next_step(study: Study) -> str | None:
 
 def _named(candidate: Candidate) -> str:
     window = candidate.window
-    return NAMES[candidate.method] + (f" on {'one year' if window == 1 else f'{window} years'}" if window else "")
+    return _NAMES[candidate.method] + (f" on {'one year' if window == 1 else f'{window} years'}" if window else "")
 
 
 def _sentence(text: str) -> str:
     return text[0].upper() + text[1:]
 
 
-def _years(verdict: Verdict) -> str:
+def tested_years(verdict: Verdict) -> str:
     return period_text((verdict.test_years[0], verdict.test_years[-1]))

@@ -1,10 +1,12 @@
 """From a sample to an update: choose the rows, refuse what cannot be trusted, fit, and say what was found."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from risk_calibration.predictions import Predictions, Years, other_outcome
 from risk_calibration.reports.numbers import counted
 from risk_calibration.sample import NO_LABEL, Incomplete, Sample
-from risk_calibration.solver import Mask
+from risk_calibration.solver import Mask, one_thread
 from risk_calibration.updating import subgroups
 from risk_calibration.updating.bayes import Bayes
 from risk_calibration.updating.held_out import Performance, performance
@@ -19,21 +21,23 @@ from risk_calibration.updating.refusals import (
     revises,
 )
 from risk_calibration.updating.result import Updated
-from risk_calibration.updating.starts import by_name, has_factors, start_of
+from risk_calibration.updating.starts import by_name, factors_of, has_factors, start_of
 from risk_calibration.updating.years import in_years
 from risk_scores.design import INTERCEPT
 from risk_scores.errors import InputError, unknown_name
 from risk_scores.local import Method, Subgroup
+from risk_scores.local.in_use import ScoresInUse
 
 _ONE_LINE_FOR_ALL = (Method.INTERCEPT, Method.RECALIBRATION)
 _READY_TOTALS = "With ready totals no method can weigh the factors apart: each fits one line through the totals."
 
 
+@one_thread()
 def update(
     sample: Sample,
     method: Method | str | None = None,
     *,
-    years: tuple[int, int] | None = None,
+    years: Years | None = None,
     only: str | None = None,
     subgroup_as_variable: bool = False,
     incomplete: Incomplete | str | None = None,
@@ -53,13 +57,13 @@ def update(
         sample = sample.where(labelled[only])
     sample = sample.for_fitting(incomplete)
 
-    start, design, effects = start_of(sample), sample.design(), {}
+    start, factors, effects = start_of(sample), factors_of(sample), {}
     if subgroup_as_variable:
         if NO_LABEL in (fitted_apart := _labelled(sample)):
             raise InputError(f"The subgroup is empty in {counted(int(fitted_apart[NO_LABEL].sum()), 'row')}.")
-        start, design = subgroups.as_variable(start, design, fitted_apart)
+        start, factors = subgroups.as_variable(start, factors, fitted_apart)
         effects = dict.fromkeys(fitted_apart, 0.0)
-    pool = Pool.of(design, sample.outcome)
+    pool = Pool.of(factors, sample.outcome)
     refit = Refit(start, pool.everyone, bayes)
     chosen = asked or default_method(refit)
     if subgroup_as_variable and chosen in _ONE_LINE_FOR_ALL:
@@ -70,7 +74,7 @@ def update(
         )
     refuse_if_flawed(refit, chosen)
 
-    fitted, year_of_row = refit.by(chosen), sample.groups.get("year")
+    fitted = refit.by(chosen)
     effects |= {
         term.removeprefix(subgroups.EFFECT): value
         for term, value in zip(start.terms, fitted.coefficients.tolist(), strict=True)
@@ -79,12 +83,12 @@ def update(
     before, after = (by_name(sample, each) for each in (start_of(sample).coefficients, fitted.coefficients))
     reversed_terms = tuple(name for name, value in after.items() if name != INTERCEPT and value * before[name] < 0)
     fixed_terms = tuple(name for name in start.named(~refit.varies) if after.get(name) == before.get(name))
-    held_out = performance(start, pool, year_of_row, chosen, bayes or Bayes())
-    return Updated(
+    held_out = performance(start, pool, sample.groups.get("year"), chosen, bayes or Bayes())
+    found = Updated(
         score=sample.score,
         outcome=sample.outcome_name,
         method=chosen,
-        period=None if year_of_row is None else (int(year_of_row.min()), int(year_of_row.max())),
+        period=Predictions(sample).years,
         subgroup=only,
         rows=pool.everyone.size,
         deaths=pool.everyone.dead,
@@ -102,6 +106,7 @@ def update(
         ),
         cautions=(*_cautions(refit, chosen, reversed_terms, held_out), *_subgroup_cautions(labelled, only)),
     )
+    return replace(found, cautions=(*found.cautions, *_for_the_card(found)))
 
 
 def _asked(method: str | None, bayes: Bayes | None) -> Method | None:
@@ -142,6 +147,8 @@ def _cautions(refit: Refit, method: Method, reversed_terms: tuple[str, ...], hel
         yield f"The sign was reversed, against the published score, for: {', '.join(reversed_terms)}."
     if held_out.intercept_did_better:
         yield f"The intercept update would have done better than {method} on held-out rows, by log loss."
+    if held_out.lost_to(held_out.original):
+        yield "The published score, left as it is, did better than this update on held-out rows, by log loss."
     if method is Method.BAYES and refit.patients.events < deaths_to_revise(refit):
         yield (
             f"There are {rarer_outcome(refit)} for {refit.varies.sum()} coefficients. Below {DEATHS_PER_COEFFICIENT} "
@@ -151,12 +158,22 @@ def _cautions(refit: Refit, method: Method, reversed_terms: tuple[str, ...], hel
 
 def _subgroup_cautions(labelled: dict[str, Mask], only: str | None) -> Iterator[str]:
     foreign = [name for name in labelled if name not in Subgroup and name != NO_LABEL]
-    if foreign and (only is None or only in foreign):
-        yield (
-            f"The card tells only the subgroups {', '.join(Subgroup)} from an operation, so the service refuses this "
-            "file. It can still score a table."
-        )
-    elif foreign and only == Subgroup.OTHER:
+    if foreign and only == Subgroup.OTHER:
         yield f"On the card, other is all heart surgery but CABG and AVR. Here it leaves out {', '.join(foreign)}."
     if only and NO_LABEL in labelled:
         yield f"The subgroup is empty in {counted(int(labelled[NO_LABEL].sum()), 'row')}: left out."
+
+
+def _for_the_card(found: Updated) -> Iterator[str]:
+    """What would otherwise come to light only once the file is approved."""
+    if found.score is None:
+        return
+    if mismatch := other_outcome(found.score, found.outcome):
+        yield mismatch
+    if found.period is None:
+        yield "The card can show no period for this update. Name the column of years with --year."
+    if not found.score.is_derived:
+        try:
+            ScoresInUse(turned_on=(found.score.id,), updates=(found.file,))
+        except InputError as error:
+            yield f"The service will refuse this file, though `validate` and `compare` can use it. {error}"

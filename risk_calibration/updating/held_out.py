@@ -42,8 +42,11 @@ class Performance(NamedTuple):
 
     @property
     def intercept_did_better(self) -> bool:
-        """In log loss, by more than rounding: a closed test may end in that very update."""
-        ours, theirs = self.updated.log_loss, self.intercept.log_loss if self.intercept else None
+        return self.lost_to(self.intercept)
+
+    def lost_to(self, rival: Measures | None) -> bool:
+        """In log loss, by more than rounding: a closed test may end in that very model."""
+        ours, theirs = self.updated.log_loss, rival.log_loss if rival else None
         return ours is not None and theirs is not None and theirs < ours - 1e-10
 
     def as_json(self) -> Json:

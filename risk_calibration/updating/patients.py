@@ -1,10 +1,15 @@
 """Patients with equal factors, merged. Every fit and every measure then costs what the distinct rows cost."""
 
-from typing import NamedTuple, Self
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from risk_calibration.solver import Floats, Indices, Mask, log_likelihood, merge_equal
+
+type Factors = Sequence[NDArray[Any]]
+"""A column of the table for each term but the intercept, in its own narrow type."""
 
 
 class Patients(NamedTuple):
@@ -50,9 +55,9 @@ class Pool(NamedTuple):
     died: Floats
 
     @classmethod
-    def of(cls, design: Floats, died: Floats) -> Self:
-        merged = merge_equal(design.T)
-        columns = np.ascontiguousarray(design.T[:, merged.rows])
+    def of(cls, factors: Factors, died: Floats) -> Self:
+        merged = merge_equal(factors)
+        columns = np.array([np.ones(len(merged.rows)), *(factor[merged.rows] for factor in factors)])
         return cls(Patients(columns, merged.total(died), merged.total()), merged.group, died)
 
     def where(self, rows: Mask | Indices) -> Patients:

@@ -45,9 +45,11 @@ def flaws(refit: Refit, method: str) -> list[Flaw]:
     if method == ORIGINAL:
         return []
     events, line, is_revised = refit.patients.events, refit.recalibration.details, revises(refit, method)
+    # An intercept update keeps the score's order, so only a slope that is clearly negative stands against it.
+    doubt = Z * line["slope_se"] if method == Method.INTERCEPT else 0
     found = {
         Flaw.FEW_DEATHS: events < FEWEST_DEATHS,
-        Flaw.BACKWARDS: line["slope"] + Z * line["slope_se"] < 0,
+        Flaw.BACKWARDS: line["slope"] + doubt < 0,
         Flaw.FEW_DEATHS_PER_COEFFICIENT: is_revised and events < deaths_to_revise(refit),
         Flaw.SEPARATION: is_revised and bool(refit.separated_terms),
         Flaw.NO_ESTIMATE: not refit.by(method).converged and not (is_revised and refit.separated_terms),
@@ -63,11 +65,14 @@ def refuse_if_flawed(refit: Refit, method: Method) -> None:
     patients = refit.patients
     there_are = f"these {counted(patients.size, 'row')} hold {rarer_outcome(refit)}"
     if Flaw.FEW_DEATHS in found:
-        raise InputError(f"No update can rest on fewer than {FEWEST_DEATHS}, and {there_are}. Take more years.")
+        raise InputError(
+            f"No update can rest on fewer than {FEWEST_DEATHS} deaths, or as few survivors, and {there_are}. "
+            "Take more years."
+        )
     if Flaw.BACKWARDS in found:
         raise InputError(
             "The higher the score's risk, the fewer of these patients died. Check that the outcome column marks "
-            "deaths and not survivors."
+            f"deaths and not survivors: it gives {counted(patients.dead, 'death')} in {counted(patients.size, 'row')}."
         )
     causes = " ".join(_cause(refit, flaw) for flaw in found)
     subject = "The closed test ends in a revision, which" if _ends_in_revision(refit, method) else method.capitalize()

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from risk_calibration.files import write_text
+from risk_calibration.predictions import Years, period_text
 from risk_calibration.reports.blocks import Table
 from risk_calibration.reports.numbers import count, counted, fixed, signed
 from risk_calibration.updating.held_out import Performance
-from risk_calibration.updating.years import period_text
 from risk_scores.assessment import Json
 from risk_scores.declaration import Score
 from risk_scores.design import INTERCEPT
@@ -24,7 +24,7 @@ class Updated:
 
     outcome: str
     method: Method
-    period: tuple[int, int] | None
+    period: Years | None
     subgroup: str | None
     rows: int
     deaths: int

@@ -5,6 +5,7 @@ import numpy as np
 from risk_calibration.sample import Sample
 from risk_calibration.solver import Floats
 from risk_calibration.updating.methods import Start
+from risk_calibration.updating.patients import Factors
 from risk_scores.design import INTERCEPT, design_of
 
 
@@ -15,6 +16,11 @@ def start_of(sample: Sample) -> Start:
     design = design_of(sample.score)
     points = design.coefficients if has_factors(sample) else {INTERCEPT: 0, "points": design.equation.slope}
     return Start(sample.terms, np.array(list(points.values()), float), is_published=False)
+
+
+def factors_of(sample: Sample) -> Factors:
+    """Of a sample that is ready for fitting, whose two ends are the same."""
+    return [low for low, _ in sample.columns.values()]
 
 
 def has_factors(sample: Sample) -> bool:

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from risk_calibration.sample import NO_LABEL
-from risk_calibration.solver import Floats, Mask
+from risk_calibration.solver import Mask
 from risk_calibration.updating.methods import Start
+from risk_calibration.updating.patients import Factors
 from risk_scores.errors import InputError, unknown_name
 from risk_scores.local import Subgroup
 from risk_scores.published.euroscore import OTHER_THAN_ISOLATED_CABG
@@ -47,7 +48,7 @@ def one_of(subgroups: dict[str, Mask], asked: str) -> str:
     return str(name)
 
 
-def as_variable(start: Start, design: Floats, subgroups: dict[str, Mask]) -> tuple[Start, Floats]:
+def as_variable(start: Start, factors: Factors, subgroups: dict[str, Mask]) -> tuple[Start, Factors]:
     """A term for each subgroup but the first. They start where they change no patient's risk.
 
     They take the place of the EuroSCORE's "other than isolated CABG", as in the paper, if they say all that it says.
@@ -57,9 +58,10 @@ def as_variable(start: Start, design: Floats, subgroups: dict[str, Mask]) -> tup
         raise InputError("Subgroup as a variable needs at least two subgroups, and these rows hold one.")
     terms, coefficients = (*start.terms, *(EFFECT + name for name in others)), start.coefficients.copy()
     effects = np.zeros(len(others))
-    design = np.vstack([design.T, *(subgroups[name] for name in others)]).T
+    widened = [*factors, *(subgroups[name] for name in others)]
     if OTHER_THAN_ISOLATED_CABG.name in terms and Subgroup.CABG in subgroups:
         place = terms.index(OTHER_THAN_ISOLATED_CABG.name)
-        if (design[:, place] == ~subgroups[Subgroup.CABG]).all():
-            effects[:], coefficients[place], design[:, place] = coefficients[place], 0, 0
-    return start._replace(terms=terms, coefficients=np.concatenate([coefficients, effects])), design
+        if (factors[place - 1] == ~subgroups[Subgroup.CABG]).all():
+            effects[:], coefficients[place] = coefficients[place], 0
+            widened[place - 1] = np.zeros_like(factors[place - 1])
+    return start._replace(terms=terms, coefficients=np.concatenate([coefficients, effects])), widened

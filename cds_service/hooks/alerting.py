@@ -3,7 +3,7 @@
 import logging
 import time
 
-from cards.alerts import could_reach, risk_band, subject_of
+from cards.alerts import band_of, could_reach, subject_of
 from cds_service.hooks.consulting import Consultation
 from cds_service.hooks.services import Service
 from cds_service.metrics import Metrics
@@ -12,6 +12,7 @@ from cds_service.settings import Settings
 from cds_service.storage.database import StorageError
 from cds_service.storage.store import CardRecord, Store, digest
 from fhir_mapping.times import DAY
+from risk_scores.entries import Entry
 
 _log = logging.getLogger(__name__)
 
@@ -30,7 +31,7 @@ class Alerting:
             # A user may come as an absolute reference on one hook and a relative one on the next.
             subject = user and digest(issuer, "/".join(user.split("/")[-2:]), *subject_of(appraisal))
             missing = dict.fromkeys(one.name for each in appraisal.assessments for one in each.missing)
-            record = CardRecord(card, appraisal.anchor.patient, user, subject, risk_band(appraisal), list(missing))
+            record = CardRecord(card, appraisal.anchor.patient, user, subject, band_of(card), list(missing))
             if not could_reach(appraisal, self._settings.least_risk(service.id)):
                 silence, record = Silence.BELOW_LEAST_RISK, None
             elif self._was_overridden(record):
@@ -49,6 +50,13 @@ class Alerting:
         except StorageError as error:
             self._tell_the_operator("record", error)
         return outcome
+
+    def entries_of(self, issuer: str, patient: str) -> list[Entry] | None:
+        try:
+            return self._store.entries.of(issuer, patient)
+        except StorageError as error:
+            self._tell_the_operator("entries", error)
+            return None
 
     def _was_overridden(self, record: CardRecord) -> bool:
         if not record.subject:

@@ -1,12 +1,13 @@
 """The unsigned orders or proposed bookings in a hook's context."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from cds_service.hooks.request import Context
 from fhir_mapping.operation import Operation
 from fhir_mapping.planned_operations import Request, is_surgery
 from fhir_mapping.reader import Item, Malformed, Reader
-from fhir_mapping.resources import Appointment, ServiceRequest
+from fhir_mapping.resources import Appointment, Entry, ServiceRequest, Stray
 from fhir_mapping.site import Site
 
 
@@ -30,9 +31,15 @@ def read_drafts(hook: str, context: Context, reader: Reader, site: Site) -> Draf
     bundle = context.appointments if hook == "appointment-book" else context.draft_orders
     if bundle is None:
         return None
-    asked_about = items = list(reader.read(bundle.entry or ()))
-    if hook == "order-select" and context.selections is not None:
-        selected = {*context.selections, *("/".join(one.split("/")[-2:]) for one in context.selections)}
+    return drafts_among(bundle.entry or (), reader, site, context.selections if hook == "order-select" else None)
+
+
+def drafts_among(
+    entries: Sequence[Entry | Stray], reader: Reader, site: Site, selections: Sequence[str] | None = None
+) -> Drafts:
+    asked_about = items = list(reader.read(entries))
+    if selections is not None:
+        selected = {*selections, *("/".join(one.split("/")[-2:]) for one in selections)}
         asked_about = [item for item in items if {item.resource.reference, item.full_url} & selected]
     malformed = (item.resource for item in items if isinstance(item.resource, Malformed))
     return Drafts(

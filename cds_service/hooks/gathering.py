@@ -1,6 +1,6 @@
 """Fill a chart from prefetch, and from the FHIR server for whatever prefetch leaves out."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from http import HTTPStatus
 from typing import Self
@@ -11,7 +11,7 @@ import msgspec
 from cds_service.fetching import TIMED_OUT, FetchError
 from cds_service.fhir_client import FhirClient
 from cds_service.hooks.prefetch import Prefetch
-from cds_service.hooks.request import HookRequest
+from cds_service.hooks.request import Prefetched, Unusable
 from cds_service.limits import MOST_REFERENCES, MOST_SEARCHES_AT_ONCE
 from fhir_mapping.chart import Chart
 from fhir_mapping.reader import Reader
@@ -35,10 +35,16 @@ class Gatherer:
     so a server that hangs holds up nobody else."""
 
     def __init__(
-        self, request: HookRequest, searches: Sequence[Search], reader: Reader, client: FhirClient | None, site: Site
+        self,
+        patient_id: str,
+        prefetch: Mapping[str, Prefetched | Unusable],
+        searches: Sequence[Search],
+        reader: Reader,
+        client: FhirClient | None,
+        site: Site,
     ) -> None:
-        self._patient_id = request.context.patient_id
-        self._prefetch = Prefetch(request.prefetch or {}, searches, self._patient_id)
+        self._patient_id = patient_id
+        self._prefetch = Prefetch(prefetch, searches, self._patient_id)
         self._waiting = list(searches)
         self._running: dict[Search, tuple[Answer, Future[None] | None]] = {}
         self._reader = reader
@@ -69,6 +75,12 @@ class Gatherer:
         if self._chart is None:
             raise PatientUnavailableError(_NO_PATIENT)
         return self._chart
+
+    @property
+    def patient_as_read(self) -> bytes:
+        """The whole resource, of which the chart keeps only a little. For a call with no prefetch."""
+        assert self._patient_read
+        return self._patient_read.result()
 
     def narrow(self, source: Source, between: Between) -> None:
         """Only this time matters, so no more is asked for or decoded."""

@@ -1,15 +1,16 @@
 """The CDS Hooks endpoints. Each verifies its caller before it reads a byte of the body."""
 
-from datetime import datetime
+from functools import partial
 
 import flask
 import requests
 from werkzeug import exceptions
 
 from cds_service.auth.callers import Caller, Doorkeeper
+from cds_service.clock import now_in
 from cds_service.fhir_client import FhirClient
 from cds_service.hooks.alerting import Alerting
-from cds_service.hooks.consulting import Consultant, Consultation
+from cds_service.hooks.consulting import App, Consultant, Consultation
 from cds_service.hooks.feedback import parse_feedback
 from cds_service.hooks.gathering import PatientUnavailableError
 from cds_service.hooks.request import HookRequest, count_entries, parse_request
@@ -18,9 +19,9 @@ from cds_service.limits import MOST_BODY_BYTES, MOST_ENTRIES, MOST_FEEDBACK_BYTE
 from cds_service.metrics import Metrics
 from cds_service.outcomes import SHOWN, Silence
 from cds_service.settings import Settings
+from cds_service.smart.registrations import launch_url
 from cds_service.storage.store import Store
 from cds_service.web import json_response, request_body
-from fhir_mapping.times import AsOf
 
 
 class HookRoutes:
@@ -91,8 +92,9 @@ class HookRoutes:
             return Consultation(service.stage, silence=Silence.SERVICE_OFF)
         token = request.fhir_authorization.access_token if request.fhir_authorization else None
         client = FhirClient(self._session, base, token, settings.fhir_deadline_seconds) if base else None
-        now = AsOf.at(datetime.now(settings.timezone).astimezone(settings.timezone), live=True)
-        return self._consultant.consult(service, request, client, now)
+        url = launch_url(settings, caller.issuer)
+        app = App(url, partial(self._alerting.entries_of, caller.issuer)) if url else None
+        return self._consultant.consult(service, request, client, now_in(settings.timezone), app)
 
 
 def _service(service_id: str) -> Service:

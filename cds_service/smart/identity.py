@@ -39,15 +39,20 @@ class _OpenIdConfiguration(msgspec.Struct):
     jwks_uri: str
 
 
-class _HumanName(msgspec.Struct):
+class HumanName(msgspec.Struct):
+    use: str | None = None
     text: str | None = None
     prefix: tuple[str, ...] = ()
     given: tuple[str, ...] = ()
     family: str = ""
 
+    @property
+    def written(self) -> str:
+        return self.text or " ".join((*self.prefix, *self.given, self.family))
+
 
 class _Named(msgspec.Struct):
-    name: tuple[_HumanName, ...] = ()
+    name: tuple[HumanName, ...] = ()
     practitioner: Reference | None = None
 
 
@@ -100,6 +105,6 @@ def _name_of(reference: str, client: FhirClient) -> str | None:
     """The scope `fhirUser` allows this read. A name is only a courtesy, so the launch goes on without one."""
     with suppress(FetchError, *UNDECODABLE), client.watched():
         user = msgspec.json.decode(client.read(reference), type=_Named)
-        names = (one.text or " ".join((*one.prefix, *one.given, one.family)) for one in user.name)
+        names = (one.written for one in user.name)
         return next(names, user.practitioner.display if user.practitioner else None)
     return None

@@ -23,6 +23,8 @@ NEARBY = 12 * HOUR
 _HANDOVER = 6 * HOUR
 """An Encounter that ended this shortly before the next began is part of the same time in hospital."""
 
+ICU_LABEL = "ICU admission"
+
 
 class IcuView(View):
     """The window is fixed by the admission, so the score is the same on any later day."""
@@ -52,7 +54,7 @@ class IcuView(View):
     def anchor(self) -> Anchor:
         time = tidy(self.icu.began.text)
         evidence = Evidence(self.icu.encounter.reference, tidy(self.icu.name), time)
-        return Anchor(self.chart.patient.reference, (evidence,), "ICU admission", time)
+        return Anchor(self.chart.patient.reference, (evidence,), ICU_LABEL, time)
 
     @property
     @override

@@ -100,7 +100,7 @@ def appraise(view: RecoveryView, also_read: Iterable[Source] = (), *, whatever_t
     appraisal = PLAN.appraise(view, also_read=also_read)
     assessments = tuple(
         each
-        if each.status is Status.NOT_APPLICABLE or (reason := _why_not_now(view, each.score, whatever_the_day)) is None
+        if each.status is Status.NOT_APPLICABLE or (reason := why_not_now(view, each.score, whatever_the_day)) is None
         else Assessment(each.score, Status.NOT_APPLICABLE, reason)
         for each in appraisal.assessments
     )
@@ -113,7 +113,7 @@ def appraise(view: RecoveryView, also_read: Iterable[Source] = (), *, whatever_t
     return replace(appraisal, before=before, unread={**before.unread, **appraisal.unread})
 
 
-def _why_not_now(view: RecoveryView, score: Score, whatever_the_day: bool) -> str | None:
+def why_not_now(view: RecoveryView, score: Score, whatever_the_day: bool = False) -> str | None:
     assert score.offer
     first, last = score.offer.days
     if view.today < first or (view.today > last and not whatever_the_day):

@@ -1,0 +1,53 @@
+"""A card's link to the app, and the `appContext` by which the app finds what the card scored."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from fhir_mapping.planned_operations import Request
+from fhir_mapping.reader import UNDECODABLE
+from risk_scores.appraisal import Appraisal
+from risk_scores.assessment import Json
+
+
+class Target(msgspec.Struct, frozen=True, omit_defaults=True):
+    """An operation or ICU stay, and the service that finds it."""
+
+    patient: str
+    service: str
+    label: str
+    time: str | None = None
+    drafts: tuple[Json, ...] = ()
+    """Unsigned orders are on no FHIR server, so the little that we read of them travels with the link."""
+
+
+def smart_link(url: str, service_id: str, appraisal: Appraisal, drafts: Sequence[Request]) -> Json:
+    anchor = appraisal.anchor
+    cited = {one.resource for one in anchor.evidence}
+    slim = tuple(_without_nulls(msgspec.to_builtins(one)) for one in drafts if one.reference in cited)
+    target = Target(anchor.patient, service_id, anchor.label, anchor.time, slim)
+    is_open = any(each.missing or each.total is None for each in appraisal.applicable)
+    return {
+        "label": "Enter what is missing" if is_open else "Review and discuss the risk",
+        "url": url,
+        "type": "smart",
+        "appContext": msgspec.json.encode(target).decode(),
+    }
+
+
+def read_target(text: str | None, patient: str) -> Target | None:
+    """None for text that is not ours, or is about another patient."""
+    try:
+        target = msgspec.json.decode(text or "", type=Target)
+    except UNDECODABLE:
+        return None
+    return target if target.patient == patient else None
+
+
+def _without_nulls(plain: Json) -> Json:
+    def trimmed(value: object) -> object:
+        if isinstance(value, list | tuple):
+            return list(map(trimmed, value))
+        return _without_nulls(value) if isinstance(value, dict) else value
+
+    return {name: trimmed(value) for name, value in plain.items() if value is not None}

@@ -22,7 +22,7 @@ def build_card(appraisal: Appraisal, policy: Policy, orders: Mapping[Advice, Jso
         "uuid": str(uuid4()),
         "summary": summary(appraisal, lead, policy.high_risks(appraisal)),
         "indicator": policy.indicator(appraisal),
-        "detail": detail(appraisal, lead),
+        "detail": detail(appraisal),
         "source": {"label": "periop-cds", "topic": topic(appraisal)},
         "overrideReasons": override_reasons(),
         "extension": {ASSESSMENTS: appraisal.assessments_json() + (before.assessments_json() if before else [])},

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cards.markdown import escape
-from cards.wording import sentence_case, value_text
+from cards.wording import date, sentence_case, value_text
 from risk_scores.appraisal import Appraisal, Stage
 from risk_scores.assessment import Assessment
 from risk_scores.findings import Evidence, Finding, Rejection, State
@@ -12,7 +12,6 @@ from risk_scores.published.common import EMERGENCY, FEMALE, URGENCY
 from risk_scores.published.sort import NCEPOD_URGENCY
 from risk_scores.span import YES
 
-_DATE_LENGTH = len("2026-03-01")
 _MOST_SET_ASIDE = 6
 _IN_THE_HEADING = frozenset({EMERGENCY, URGENCY, NCEPOD_URGENCY})
 
@@ -127,4 +126,4 @@ def _name(evidence: Evidence) -> str:
 
 
 def _date(evidence: Evidence) -> str:
-    return escape(evidence.date[:_DATE_LENGTH]) if evidence.date else "undated"
+    return escape(date(evidence.date)) if evidence.date else "undated"

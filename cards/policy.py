@@ -38,6 +38,16 @@ def credible(appraisal: Appraisal) -> list[Assessment]:
     ]
 
 
+def shown(appraisal: Appraisal) -> list[Assessment]:
+    """The scores that apply, the leading one first."""
+    if not appraisal.applicable or is_organ_donor(appraisal):
+        return []
+    lead = leading(appraisal)
+    return sorted(
+        appraisal.applicable, key=lambda each: (each is not lead, each.score.is_derived, each.score.overestimates)
+    )
+
+
 def leading(appraisal: Appraisal) -> Assessment:
     """A derived score leads only where no published one applies."""
     applicable = [each for each in appraisal.applicable if not each.score.is_derived] or appraisal.applicable

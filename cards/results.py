@@ -7,11 +7,11 @@ from cards.policy import is_not_elective
 from cards.wording import (
     as_studied,
     depending,
+    direction_of,
     frequency_text,
     listed,
     local_figure,
     place_on_scale,
-    points_between,
     points_text,
     risk_at,
     risk_text,
@@ -111,8 +111,8 @@ def _result(assessment: Assessment) -> str:
     if score.overestimates:
         return f"{risk or points_text(assessment)}."
     if risk is None:
-        place = f"{place_on_scale(assessment)} of its scale of {points_between(score.scale)}{depending(assessment)}"
-        direction = f"{'Fewer' if score.low_is_bad else 'More'} points mean a higher risk"
+        place = f"{place_on_scale(assessment)}{depending(assessment)}"
+        direction = sentence_case(direction_of(score))
         return f"**{points_text(assessment)}**, {place}. {direction}; we have no published equation for a probability."
     # Without the ASA class, the table that follows says more than two far-apart frequencies would.
     return f"{risk if ASA in assessment.missing else _figures(assessment)}{depending(assessment)}."

@@ -12,6 +12,8 @@ from risk_scores.local import Subgroup
 from risk_scores.published.common import URGENCY
 from risk_scores.span import Span
 
+DISCLAIMER = "Estimates for groups of similar patients. Not a certified medical device."
+
 _LEAST_SHOWN = 0.0001
 _URGENCIES = {URGENCY.span("urgent", "salvage"): "not elective", URGENCY.span("emergency", "salvage"): "emergency"}
 _SUBGROUPS: Mapping[str, str] = {
@@ -86,6 +88,14 @@ def local_figure(assessment: Assessment) -> str | None:
     return f"{label}: {risk_text(studied)}, {frequency_text(studied)}{further}{unassumed}"
 
 
+def date(time: str) -> str:
+    return time[: len("2026-03-01")]
+
+
+def moment(time: str) -> str:
+    return time[: len("2026-03-01T08:00")].replace("T", " ")
+
+
 def title_of(score: Score) -> str:
     """Plain text, to be escaped."""
     return f"{score.title} (local score)" if score.is_derived else score.title
@@ -129,7 +139,12 @@ def thirds_of_scale(assessment: Assessment) -> tuple[int, int]:
 
 def place_on_scale(assessment: Assessment) -> str:
     thirds = " or ".join(dict.fromkeys(("lower", "middle", "upper")[third] for third in thirds_of_scale(assessment)))
-    return "in any third" if thirds == "lower or upper" else f"in the {thirds} third"
+    place = "in any third" if thirds == "lower or upper" else f"in the {thirds} third"
+    return f"{place} of its scale of {points_between(assessment.score.scale)}"
+
+
+def direction_of(score: Score) -> str:
+    return f"{'fewer' if score.low_is_bad else 'more'} points mean a higher risk"
 
 
 def as_studied(assessment: Assessment) -> Assessment:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from cards.policy import is_organ_donor, leading
+from cards.policy import shown
 from cards.results import remarks
 from cards.wording import (
     as_studied,
@@ -25,14 +25,6 @@ from risk_scores.assessment import Assessment
 from risk_scores.findings import Evidence, State
 
 _ON_CHARTS = frozenset({"Patient", *Source})
-
-
-def shown(appraisal: Appraisal) -> list[Assessment]:
-    """The scores that apply, the card's leading one first."""
-    if not appraisal.applicable or is_organ_donor(appraisal):
-        return []
-    lead = leading(appraisal)
-    return sorted(appraisal.applicable, key=lambda each: each is not lead)
 
 
 def predictions(appraisal: Appraisal) -> Iterator[Prediction]:

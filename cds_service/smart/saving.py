@@ -10,6 +10,7 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from cards.alerts import subject_of
+from cards.policy import shown
 from cds_service.fetching import FetchError
 from cds_service.smart import content
 from cds_service.smart.sessions import Session, Sessions
@@ -64,7 +65,7 @@ class Saver:
         """Raises `RefusedError` where access has lapsed."""
         if appraisal.anchor.patient != f"Patient/{session.patient}":
             raise ValueError("The appraisal is of another patient than the session's.")
-        if not content.shown(appraisal):
+        if not shown(appraisal):
             return Saved(Outcome.REFUSED, cause="no score applies")
         if not session.may_write(kind):
             return _not_taken(session, kind, "the EHR does not let this app write to the chart")
@@ -122,7 +123,7 @@ def _record(kind: Kind, heading: Heading, appraisal: Appraisal, note: str, chart
         one._replace(reference=None) if one.reference and chart.may_be_a_draft(one.reference) else one
         for one in content.basis(appraisal)
     ]
-    scores = [each.score for each in content.shown(appraisal)]
+    scores = [each.score for each in shown(appraisal)]
     return risk_assessment(heading, scores, list(content.predictions(appraisal)), basis, note)
 
 

@@ -1,0 +1,62 @@
+"""A note for the record, in plain text."""
+
+from collections.abc import Iterator
+
+from cards.telling import Told, circumstances, results_of, unread_parts, why_no_result
+from cards.wording import DISCLAIMER, date, sentence_case, value_text
+from risk_scores.appraisal import Appraisal
+from risk_scores.findings import Finding, State
+from risk_scores.inputs import Flag, Input
+from risk_scores.span import NO
+
+
+def note(appraisal: Appraisal, *, patient: str, when: str) -> str:
+    results = results_of(appraisal)
+    heading = ", ".join((sentence_case(appraisal.anchor.label), *circumstances(appraisal)))
+    unread = unread_parts(appraisal)
+    blocks = (
+        f"Perioperative risk assessment, {when}\n{patient}\n{heading}",
+        unread and f"Could not be read: {unread}.",
+        "\n".join(map(_result, results)) or f"No score applies: {'; '.join(why_no_result(appraisal))}.",
+        "\n".join(_grounds(results)),
+        "\n".join(appraisal.notes),
+        DISCLAIMER,
+    )
+    return "\n\n".join(filter(None, blocks))
+
+
+def _result(told: Told) -> str:
+    result = f"{told.figure} ({told.beside}){told.depending and f', {told.depending}'}." if told.figure else told.beside
+    parts = (f"- {told.title}, {told.assessment.score.prediction}: {result}", told.local and f"{told.local}.")
+    return " ".join(filter(None, (*parts, *told.remarks)))
+
+
+def _grounds(results: list[Told]) -> Iterator[str]:
+    assessments = [told.assessment for told in results]
+    findings = {one: each.findings[one.name] for each in assessments for one in each.score.factors}
+    missing = dict.fromkeys(one for each in assessments for one in each.missing)
+    absent = {one: finding for one, finding in findings.items() if _is_absent(one, finding)}
+    counted = (_counted(one, finding) for one, finding in findings.items() if finding.span and one not in absent)
+    for title, items in (
+        ("Counted", list(counted)),
+        ("Missing or uncertain", [one.label for one in missing]),
+        ("Confirmed absent", [one.label for one, finding in absent.items() if finding.state is State.ENTERED]),
+        ("Assumed absent", [one.label for one, finding in absent.items() if finding.state is State.NOT_RECORDED]),
+    ):
+        if items:
+            yield f"{title}: {'; '.join(items)}."
+
+
+def _is_absent(of: Input, finding: Finding) -> bool:
+    return isinstance(of, Flag) and of.absent_unless_charted and finding.span == NO
+
+
+def _counted(of: Input, finding: Finding) -> str:
+    assert finding.span
+    evidence = next(iter(finding.evidence), None)
+    source = evidence and (
+        evidence.display if finding.state is State.ENTERED else None,
+        evidence.date and date(evidence.date),
+    )
+    cited = ", ".join(filter(None, source or ()))
+    return f"{of.label} {value_text(of, finding.span)}" + (f" ({cited})" if cited else "")

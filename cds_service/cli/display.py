@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from rich.console import Console, Group
+from rich.console import Group
 from rich.markdown import Markdown
 from rich.panel import Panel
 from rich.text import Text
 
+from cds_service.cli.terminal import console, plain
 from risk_scores.appraisal import Appraisal, Stage
 from risk_scores.assessment import Json
 from risk_scores.findings import NOT_RECORDED, Evidence, Finding
@@ -15,7 +16,6 @@ from risk_scores.findings import NOT_RECORDED, Evidence, Finding
 if TYPE_CHECKING:
     from cds_service.replay import Result
 
-_WIDEST = 110
 _MOST_LISTED = 8
 _STAGES = {
     Stage.BEFORE_SURGERY: "before surgery",
@@ -25,14 +25,8 @@ _STAGES = {
 _COLOURS = {"info": "blue", "warning": "yellow"}
 
 
-def _console() -> Console:
-    console = Console(highlight=False, markup=False, emoji=False)
-    console.width = min(console.width, _WIDEST) if console.is_terminal else _WIDEST
-    return console
-
-
 def print_markdown(text: str) -> None:
-    _console().print(Markdown(text))
+    console().print(Markdown(text))
 
 
 def print_card(card: Json) -> None:
@@ -41,19 +35,19 @@ def print_card(card: Json) -> None:
         Text(card["summary"], "bold"), "", Markdown(card["detail"]), *([""] if suggestions else []), *suggestions
     )
     indicator = card["indicator"]
-    _console().print(Panel(body, title=indicator, title_align="left", border_style=_COLOURS[indicator]))
+    console().print(Panel(body, title=indicator, title_align="left", border_style=_COLOURS[indicator]))
 
 
 def print_result(result: Result) -> None:
-    console = _console()
-    console.rule(_plain(result.patient))
+    out = console()
+    out.rule(plain(result.patient))
     for stage, appraisal, card, silence in result.consultations:
         if appraisal and (card or stage is not Stage.AFTER_SURGERY):
-            console.print(_plain(f"{appraisal.anchor.label}: {', '.join(map(_cited, appraisal.anchor.evidence))}"))
+            out.print(plain(f"{appraisal.anchor.label}: {', '.join(map(_cited, appraisal.anchor.evidence))}"))
         if card:
             print_card(card)
         if silence:
-            console.print(f"No card {_STAGES[stage]}: {silence.value}.")
+            out.print(f"No card {_STAGES[stage]}: {silence.value}.")
         if appraisal:
             reasons = (
                 f"  {one.score.title}: {one.status.replace('_', ' ')}: {one.reason}."
@@ -61,9 +55,9 @@ def print_result(result: Result) -> None:
                 if one.reason
             )
             for line in (*reasons, *(_inputs(appraisal) if card else ()), ""):
-                console.print(_plain(line), soft_wrap=True)
+                out.print(plain(line), soft_wrap=True)
     for one in result.left_out:
-        console.print(_plain(f"Left out, as {one.omission.value}: {_cited(one.evidence)}"))
+        out.print(plain(f"Left out, as {one.omission.value}: {_cited(one.evidence)}"))
 
 
 def _inputs(appraisal: Appraisal) -> Iterator[str]:
@@ -93,7 +87,3 @@ def _reasons(finding: Finding) -> Iterator[str]:
 def _cited(evidence: Evidence) -> str:
     facts = ", ".join(filter(None, (evidence.display, evidence.value, evidence.date)))
     return f"{facts} [{evidence.resource}]".lstrip()
-
-
-def _plain(text: str) -> Text:
-    return Text("".join(filter(str.isprintable, text)))

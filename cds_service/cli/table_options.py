@@ -74,16 +74,18 @@ def period(years: str | None) -> tuple[int, int] | None:
     return first, last
 
 
+def find_named(name: str) -> Score | local.Update | local.DerivedScore:
+    """A published score by its name, or what a file holds."""
+    is_file = name.lower().endswith(".json") or (name not in SCORES and Path(name).is_file())
+    return _local_file(Path(name)) if is_file else score_named(name)
+
+
 def find_score(name: str, equation: str | None = None, update: Path | None = None) -> Score:
     """A published score by its name, or a derived one by its file. With an update, the score that gives its risk."""
-    if name.lower().endswith(".json") or (name not in SCORES and Path(name).is_file()):
-        from risk_scores.local import DerivedScore
-
-        if not isinstance(derived := _local_file(Path(name)), DerivedScore):
-            raise InputError(f"{name} is an update, not a score. Name {derived.score}, and give it with --update.")
-        score = derived.score
-    else:
-        score = score_named(name)
+    found = find_named(name)
+    score = found if isinstance(found, Score) else found.score
+    if isinstance(score, str):
+        raise InputError(f"{name} is an update, not a score. Name {score}, and give it with --update.")
     score = score.using(equation) if equation else score
     return find_update(update, score).model(score) if update else score
 

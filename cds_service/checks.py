@@ -1,4 +1,4 @@
-"""Try the settings, the keys and the database, as the service would use them."""
+"""Try the settings, the keys, the app and the database, as the service would use them."""
 
 import ssl
 from collections.abc import Callable, Iterator
@@ -11,6 +11,8 @@ from cds_service.auth.keys import KeysUnavailableError, keys_of
 from cds_service.code_files import read_code_files
 from cds_service.fetching import pooled_session
 from cds_service.settings import Ehr, Settings
+from cds_service.smart.registering import check_app
+from cds_service.smart.registrations import Registrations
 from cds_service.storage.database import Database
 from risk_scores.errors import InputError
 
@@ -27,6 +29,7 @@ def run_checks(settings: Settings) -> Iterator[Check]:
         ("Code files", partial(_code_files, settings)),
         ("Local scores", partial(_local_scores, settings)),
         *((f"Keys of {ehr.issuer}", partial(check_keys, ehr, settings)) for ehr in settings.ehr if ehr.calls_hooks),
+        *((f"App for {ehr.issuer}", partial(check_app, settings, ehr)) for ehr in settings.ehr if ehr.smart_client_id),
         ("Database", partial(_database, settings)),
     ]
     for subject, check in checks:
@@ -40,6 +43,7 @@ def check_before_serving(settings: Settings, *, no_auth: bool) -> None:
     """A fault is told here, once, and not by each worker. A key URL that is down now may be up later."""
     settings.site()
     _certificates(settings)
+    Registrations(settings, no_auth=no_auth)
     if not no_auth:
         require_ehrs(settings)
         for ehr in (one for one in settings.ehr if one.jwks_file):

@@ -17,9 +17,10 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+from urllib3.util import parse_url
 
 from cards import Policy
-from cds_service.addresses import checked_address, checked_origin
+from cds_service.addresses import checked_address, checked_origin, is_same, parse_address
 from cds_service.code_files import read_code_files
 from cds_service.hooks.services import SERVICES
 from cds_service.local_files import with_local_files
@@ -70,6 +71,8 @@ class Ehr(BaseModel):
             raise ValueError("give either jwks_file or jwks_url; for the app alone, smart_client_id and fhir_servers")
         if self.smart_client_secret and self.smart_key_file:
             raise ValueError("give smart_client_secret or smart_key_file, not both")
+        if self.smart_key_id and not self.smart_key_file:
+            raise ValueError("smart_key_id names the key of a smart_key_file, and there is none")
         return self
 
 
@@ -103,7 +106,6 @@ class Settings(BaseSettings):
     retention_days: float = Field(default=180, gt=0, le=36_500)
     entry_retention_days: float = Field(default=3650, gt=0, le=36_500)
     session_key: SecretStr | None = Field(default=None, min_length=32)
-    session_key_file: Path | None = None
 
     # Alerts
     warning_percent: float = Field(default=5, gt=0, le=100)
@@ -183,6 +185,14 @@ class Settings(BaseSettings):
         derived = ((one.file, one.patients_of) for one in self.derived_scores)
         return with_local_files(published, derived, self.update_files)
 
+    def owner_of_ids(self, issuer: str, fhir_server: str | None) -> str | None:
+        """Whose `Patient/123` this is. One issuer may sign for several hospitals, each of which numbers its own."""
+        servers = next((ehr.fhir_servers for ehr in self.ehr if ehr.issuer == issuer), ())
+        if len(servers) <= 1:
+            return issuer
+        url = parse_address(fhir_server or "")
+        return next((one.rstrip("/") for one in servers if url and is_same(url, parse_url(one))), None)
+
     def policy(self) -> Policy:
         return Policy(warning_threshold=self.warning_percent / 100)
 
@@ -213,9 +223,8 @@ def load_settings(path: Path | None = None, *, default_database: bool = True) ->
 
 def _from_folder(settings: Settings, folder: Path, default_database: bool) -> Settings:
     url = settings.database_url or (f"{_SQLITE}periop.db" if default_database else None)
-    writable = folder
     if url and url.startswith(_SQLITE) and (file := url.removeprefix(_SQLITE)) not in {"", ":memory:"}:
-        url, writable = f"{_SQLITE}{folder / file}", (folder / file).parent
+        url = f"{_SQLITE}{folder / file}"
     return settings.model_copy(
         update={
             "database_url": url,
@@ -223,7 +232,6 @@ def _from_folder(settings: Settings, folder: Path, default_database: bool) -> Se
             "code_files": tuple(folder / file for file in settings.code_files),
             "update_files": tuple(folder / file for file in settings.update_files),
             "derived_scores": tuple(_paths_from(folder, one) for one in settings.derived_scores),
-            "session_key_file": folder / (settings.session_key_file or writable / "periop.key"),
             "ehr": tuple(_paths_from(folder, one) for one in settings.ehr),
         }
     )

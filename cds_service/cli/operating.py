@@ -21,7 +21,7 @@ commands = typer.Typer()
 
 @commands.command()
 def check(config: Config = None) -> None:
-    """Test the settings, the keys and the database, and say what to fix. The database is created or upgraded."""
+    """Test the settings, keys, app and database, and say what to fix. The database is created or upgraded."""
     from cds_service.checks import run_checks
     from cds_service.settings import load_settings
 
@@ -33,7 +33,7 @@ def check(config: Config = None) -> None:
 
 @commands.command()
 def setup(config: Config = None) -> None:
-    """Print what to enter in Epic or another EHR: service URLs, prefetch keys and queries, and scopes."""
+    """Print what to enter in Epic or another EHR: service URLs, prefetch, scopes, and the app's addresses."""
     from cds_service.settings import load_settings
     from cds_service.setup_sheet import setup_sheet
 

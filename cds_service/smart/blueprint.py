@@ -34,14 +34,14 @@ def register(app: flask.Flask, settings: Settings, http: requests.Session, store
         "smart", __name__, url_prefix="/smart", static_folder="static", template_folder="templates"
     )
     registrations, oauth = Registrations(settings, no_auth=no_auth), OAuth(http, loopback_only=no_auth)
-    seal = service_seal(settings, no_auth=no_auth)
+    seal = service_seal(settings, store)
     sessions = Sessions(settings, registrations, oauth, http, seal, store)
     identities = Identities(oauth, http)
     LaunchRoutes(settings, registrations, oauth, identities, sessions, seal, store.leases).register(blueprint)
 
     @blueprint.get("/jwks.json")
     def public_keys() -> flask.Response:
-        return json_response({"keys": [one.public for one in registrations.keys.values()]})
+        return json_response({"keys": registrations.public_keys()})
 
     app.register_error_handler(RefusedError, refused)
     _add_headers(blueprint, registrations.frame_origins())

@@ -88,8 +88,9 @@ class LaunchRoutes:
         registration, given = self._registration(pending.fhir_base), flask.request.args
         if "error" in given or not given.get("code"):
             raise RefusedError(Refusal.DENIED, f"it sent no code, and {error_name(given.get('error'))}")
-        expected = self._oauth.configuration(registration.base).issuer
-        if expected and given.get("iss", expected) not in {expected, pending.fhir_base}:  # RFC 9207
+        server = self._oauth.configuration(registration.base)
+        sender = given.get("iss", None if server.authorization_response_iss_parameter_supported else server.issuer)
+        if server.issuer and sender not in {server.issuer, pending.fhir_base}:  # RFC 9207
             raise RefusedError(Refusal.EHR_FAILED, "the code came from another authorisation server")
         proof = {"code": given["code"], "code_verifier": pending.verifier, "redirect_uri": self._redirect_uri()}
         answer = self._oauth.token(registration, "authorization_code", **proof)

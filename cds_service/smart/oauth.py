@@ -41,6 +41,7 @@ class Configuration(msgspec.Struct):
     issuer: str | None = None
     jwks_uri: str | None = None
     capabilities: list[str] | None = None
+    authorization_response_iss_parameter_supported: bool | None = None
 
 
 class TokenAnswer(msgspec.Struct):

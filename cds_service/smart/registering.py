@@ -6,13 +6,11 @@ from cds_service.smart.oauth import OAuth
 from cds_service.smart.refusals import RefusedError
 from cds_service.smart.registrations import Registrations, frame_origins, public_root
 from cds_service.smart.scopes import wanted_scopes
-from cds_service.smart.sealing import service_seal
 from risk_scores.errors import InputError
 
 
-def sheet(settings: Settings, ehr: Ehr) -> list[tuple[str, str]]:
-    root = f"{public_root(settings) or 'https://YOUR-PUBLIC-URL'}/smart"
-    client = "public, with PKCE"
+def app_sheet(settings: Settings, ehr: Ehr) -> list[tuple[str, str]]:
+    root, client = _root(settings), "public, with PKCE"
     if ehr.smart_client_secret:
         client = "confidential, with its secret by HTTP Basic"
     elif ehr.smart_key_file:
@@ -32,11 +30,17 @@ def sheet(settings: Settings, ehr: Ehr) -> list[tuple[str, str]]:
 
 def check_app(settings: Settings, ehr: Ehr) -> str:
     """Raises `InputError`. Whether the EHR knows the client, only a launch can show."""
+    if not ehr.launches_app:
+        return "none, since there are no fhir_servers to launch it"
     registrations = Registrations(settings, no_auth=False)
-    service_seal(settings)
     with pooled_session(settings.ca_bundle) as http:
         oauth = OAuth(http, loopback_only=False)
-        return "; ".join(_check_server(registrations, oauth, ehr, server) for server in ehr.fhir_servers)
+        found = [_check_server(registrations, oauth, ehr, server) for server in ehr.fhir_servers]
+    return "; ".join([f"the redirect URI is {_root(settings)}/callback", *found])
+
+
+def _root(settings: Settings) -> str:
+    return f"{public_root(settings) or 'https://YOUR-PUBLIC-URL'}/smart"
 
 
 def _check_server(registrations: Registrations, oauth: OAuth, ehr: Ehr, server: str) -> str:
@@ -49,4 +53,9 @@ def _check_server(registrations: Registrations, oauth: OAuth, ehr: Ehr, server: 
             oauth.endpoint(registration.base, address)
     except RefusedError as error:
         raise InputError(f"{server} cannot launch the app: {error.cause}.") from None
-    return f"{server} takes SMART {2 if 'permission-v2' in (configuration.capabilities or ()) else 1} scopes"
+    kind = "asymmetric" if ehr.smart_key_file else "symmetric" if ehr.smart_client_secret else None
+    ours, offered = f"client-confidential-{kind}" if kind else "client-public", configuration.capabilities or ()
+    clients = [one for one in offered if one.startswith("client-")]
+    # Only a remark, since servers take more than they list.
+    remark = f", and does not list {ours} among its capabilities" if clients and ours not in clients else ""
+    return f"{server} takes SMART {2 if 'permission-v2' in offered else 1} scopes{remark}"

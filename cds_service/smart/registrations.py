@@ -12,6 +12,7 @@ from cds_service.auth.callers import OpenDoor
 from cds_service.auth.signing import SigningKey
 from cds_service.settings import Ehr, Settings
 from cds_service.smart.refusals import Refusal, RefusedError
+from risk_scores.assessment import Json
 
 _UNLISTED = Ehr(issuer=OpenDoor.issuers[0], fhir_servers=("http://localhost",), smart_client_id="periop")
 """Who we are, under `--no-auth`, to a server on loopback that the settings do not list."""
@@ -33,7 +34,9 @@ class Registrations:
         """Raises `InputError` for a key file that cannot be used."""
         self._no_auth = no_auth
         self._ehrs = [ehr for ehr in settings.ehr if ehr.launches_app]
-        self.keys = {ehr.smart_key_file: SigningKey(ehr.smart_key_file) for ehr in self._ehrs if ehr.smart_key_file}
+        self._keys = {
+            ehr.issuer: SigningKey(ehr.smart_key_file, ehr.smart_key_id) for ehr in self._ehrs if ehr.smart_key_file
+        }
 
     def of(self, address: str) -> Registration:
         """Anyone can write a launch URL, so nothing is fetched from its `iss` before this has passed it."""
@@ -50,12 +53,16 @@ class Registrations:
     def _registration(self, issuer: str, ehr: Ehr, base: Url) -> Registration:
         assert ehr.smart_client_id
         if ehr.smart_key_file:
-            client = self.keys[ehr.smart_key_file].client_auth(ehr.smart_client_id)
+            client = self._keys[ehr.issuer].client_auth(ehr.smart_client_id)
         elif ehr.smart_client_secret:
             client = ClientAuth(ehr.smart_client_id, ehr.smart_client_secret.get_secret_value(), "client_secret_basic")
         else:
             client = ClientAuth(ehr.smart_client_id, None, "none")
         return Registration(issuer, base._replace(query=None, fragment=None), client, ehr.smart_scopes)
+
+    def public_keys(self) -> list[Json]:
+        """Each once, since SMART has a server refuse an assertion whose `kid` matches several."""
+        return list({repr(one.public): one.public for one in self._keys.values()}.values())
 
     def frame_origins(self) -> list[str]:
         ehrs = [_UNLISTED, *self._ehrs] if self._no_auth else self._ehrs

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from cds_service.settings import Settings
 from fhir_mapping.sources import Source
 
-_READ_BY_ID = ("Patient", "Medication", "Location")
+READ_BY_ID = ("Patient", "Medication", "Location")
 _WRITTEN = ("RiskAssessment", "DocumentReference")
 """These are also searched for, so that each is written once."""
 
@@ -17,9 +17,9 @@ def wanted_scopes(settings: Settings, named: str | None, capabilities: Collectio
         return [one for one in named.split() if one not in {"launch", "launch/patient"}]
     searched = sorted(set(Source) - settings.not_offered)
     if "permission-v2" in capabilities:
-        rights = [*(f"{kind}.rs" for kind in (*_READ_BY_ID, *searched)), *(f"{kind}.crs" for kind in _WRITTEN)]
+        rights = [*(f"{kind}.rs" for kind in (*READ_BY_ID, *searched)), *(f"{kind}.crs" for kind in _WRITTEN)]
     else:
-        rights = [f"{kind}.read" for kind in (*_READ_BY_ID, *searched, *_WRITTEN)]
+        rights = [f"{kind}.read" for kind in (*READ_BY_ID, *searched, *_WRITTEN)]
         rights += (f"{kind}.write" for kind in _WRITTEN)
     is_offline_only = "permission-offline" in capabilities and "permission-online" not in capabilities
     refresh = "offline_access" if is_offline_only else "online_access"

@@ -1,21 +1,21 @@
-"""Encrypt what the app keeps. A session's key comes from ours and from its cookie, and needs both."""
+"""Encrypt what the app keeps.
+
+A session's key is derived from the service's and from a secret that only its browser holds, so the database opens no
+session, even where the service's key is kept in it.
+"""
 
 import hashlib
 import hmac
-import os
 import secrets
-import tempfile
-from contextlib import suppress
-from pathlib import Path
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from pydantic import SecretStr
 
 from cds_service.settings import Settings
-from risk_scores.errors import InputError
+from cds_service.storage.store import Store
 
 _NONCE_BYTES = 12
-_LEAST_KEY_LENGTH = 32
 
 
 class Seal:
@@ -40,31 +40,10 @@ class Seal:
             return None
 
 
-def service_seal(settings: Settings, *, no_auth: bool = False) -> Seal:
-    """From the settings, or from the key file, which the first start makes. With no app or database, none is kept."""
-    if settings.session_key:
-        return Seal(settings.session_key.get_secret_value().encode())
-    has_app = no_auth or any(ehr.launches_app for ehr in settings.ehr)
-    if has_app and settings.database_url and settings.session_key_file:
-        return Seal(_kept_key(settings.session_key_file))
-    return Seal(secrets.token_bytes())
+def service_key(settings: Settings, store: Store) -> SecretStr:
+    """That of the settings, or else the one that all workers and replicas share through the database."""
+    return settings.session_key or SecretStr(store.sessions.service_key())
 
 
-def _kept_key(path: Path) -> bytes:
-    try:
-        if not path.exists():
-            _make(path)
-        key = path.read_bytes().strip()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Set session_key, or a session_key_file elsewhere.") from None
-    if len(key) < _LEAST_KEY_LENGTH:
-        raise InputError(f"{path} holds fewer than {_LEAST_KEY_LENGTH} characters. Delete it, and a key will be made.")
-    return key
-
-
-def _make(path: Path) -> None:
-    """Whole or not at all, for its owner alone, and the first of several starts wins."""
-    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
-        print(secrets.token_urlsafe(), file=draft, flush=True)
-        os.fsync(draft.fileno())
-        path.hardlink_to(draft.name)
+def service_seal(settings: Settings, store: Store) -> Seal:
+    return Seal(service_key(settings, store).get_secret_value().encode())

@@ -51,6 +51,9 @@ class Launched:
 class Session(Launched):
     id: str
     issuer: str
+    owner: str
+    """Of the patient's id, and so of the entries."""
+
     csrf: str
     """Every form sends it back, in the field `CSRF_FIELD`."""
 
@@ -73,7 +76,7 @@ class Sessions:
         seal: Seal,
         store: Store,
     ) -> None:
-        self._seconds = settings.fhir_deadline_seconds
+        self._settings = settings
         self._cookies = Cookies(settings)
         self._registrations = registrations
         self._oauth = oauth
@@ -105,7 +108,17 @@ class Sessions:
         issuer = flask.g.facts["issuer"] = self._registrations.of(launched.fhir_base).issuer
         self._rows.touch(digest(session_id))
         kept = row.kept and seal.open(row.kept)
-        return Session(**asdict(launched), id=session_id, issuer=issuer, csrf=csrf, kept=kept, tokens=tokens, seal=seal)
+        owner = self._settings.owner_of_ids(issuer, launched.fhir_base) or launched.fhir_base
+        return Session(
+            **asdict(launched),
+            id=session_id,
+            issuer=issuer,
+            owner=owner,
+            csrf=csrf,
+            kept=kept,
+            tokens=tokens,
+            seal=seal,
+        )
 
     def keep(self, session: Session, state: bytes) -> None:
         self._rows.change(digest(session.id), kept=session.seal.close(state))
@@ -125,7 +138,8 @@ class Sessions:
         if not session.tokens.refresh and session.tokens.seconds_left <= 0:
             raise self._lapsed(session, "the token has expired, and the EHR gave no refresh token")
         base, token = self._registrations.of(session.fhir_base).base, session.tokens.access
-        return RenewingClient(self._http, base, token, seconds or self._seconds, lambda: self._renew(session))
+        seconds = seconds or self._settings.fhir_deadline_seconds
+        return RenewingClient(self._http, base, token, seconds, lambda: self._renew(session))
 
     def _renew(self, session: Session) -> str | None:
         """One worker at a time, since a server may take a refresh token only once."""

@@ -15,6 +15,7 @@ from fhir_mapping.records import IDENTIFIER_SYSTEM
 from fhir_mapping.resources import Appointment, Element, Entry, Identifier, Issue, Many, ServiceRequest, each
 from fhir_mapping.searchset import Answer
 
+_WITHDRAWN = "entered-in-error"
 _UNSIGNED = frozenset({"draft", "proposed"})
 _ISSUE_CODES = frozenset(
     {"business-rule", "code-invalid", "conflict", "duplicate", "forbidden", "invalid", "invariant", "not-found"}
@@ -59,12 +60,13 @@ class ChartWriter:
             return Found()
         entries = (one for page in answer.pages for one in page.entry or () if isinstance(one, Entry))
         records = [one for entry in entries if (one := _answered(entry.resource)).resource_type == kind]
-        ours = (one for one in records if any(named.value == identifier for named in each(one.identifier)))
+        standing = (one for one in records if one.status != _WITHDRAWN)
+        ours = (one for one in standing if any(named.value == identifier for named in each(one.identifier)))
         return Found(next((_reference(kind, f"{kind}/{one.id}") for one in ours), None), None if records else query)
 
     def was_withdrawn(self, reference: str) -> bool:
         try:
-            return _answered(self._read(reference)).status == "entered-in-error"
+            return _answered(self._read(reference)).status == _WITHDRAWN
         except FetchError as error:
             return error.status == HTTPStatus.GONE
 

@@ -1,6 +1,5 @@
 """Keep what clinicians enter in the app. Rows are only added, so the table is also the record of who said what."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -9,7 +8,6 @@ import sqlalchemy as sql
 
 from cds_service.storage.database import Database, storable
 from cds_service.storage.schema import entries
-from fhir_mapping.times import DAY
 from risk_scores.entries import Entry, Subject
 from risk_scores.span import Span
 
@@ -20,7 +18,7 @@ _OF_A_PATIENT = _OLDEST_FIRST.where(
 
 
 class EntryBook:
-    """A patient is a reference, `Patient/id`, and means something only beside the issuer of its EHR."""
+    """A patient is a reference, `Patient/id`, and means something only beside `issuer`, the owner of its id."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -43,9 +41,6 @@ class EntryBook:
         if rows := [{"issuer": issuer, "patient": patient, **_row(entry)} for entry in made]:
             with self._database.connection() as connection, self._database.durably(connection):
                 connection.execute(entries.insert(), rows)
-
-    def purge(self, retention_days: float) -> None:
-        self._database.delete(entries.c.id, entries.c.at < time.time() - retention_days * DAY)
 
 
 def _row(entry: Entry) -> dict[str, object]:

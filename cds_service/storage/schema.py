@@ -60,7 +60,7 @@ entries = sql.Table(
     sql.Column("high", sql.Double),
     sql.Column("charted_low", sql.Double),
     sql.Column("charted_high", sql.Double),
-    sql.Column("author", sql.Text, nullable=False),
+    sql.Column("author", sql.Text),
     sql.Column("author_name", sql.Text),
     sql.Column("written", sql.Text, nullable=False),
     sql.Column("withdrawn", sql.Boolean, nullable=False),
@@ -76,6 +76,13 @@ sessions = sql.Table(
     sql.Column("launched", sql.LargeBinary, nullable=False),
     sql.Column("tokens", sql.LargeBinary, nullable=False),
     sql.Column("kept", sql.LargeBinary),
+)
+
+keys = sql.Table(
+    "keys",
+    metadata,
+    sql.Column("purpose", sql.String(64), primary_key=True),
+    sql.Column("secret", sql.Text, nullable=False),
 )
 
 leases = sql.Table(

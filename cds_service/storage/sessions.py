@@ -1,12 +1,13 @@
 """The app's sessions. What they hold comes here already encrypted."""
 
+import secrets
 import time
 from typing import NamedTuple
 
 import sqlalchemy as sql
 
 from cds_service.storage.database import Database
-from cds_service.storage.schema import sessions
+from cds_service.storage.schema import keys, sessions
 from fhir_mapping.times import HOUR
 
 IDLE_SECONDS = 15 * 60
@@ -31,6 +32,13 @@ class SessionRow(NamedTuple):
 class SessionRows:
     def __init__(self, database: Database) -> None:
         self._database = database
+
+    def service_key(self) -> str:
+        """Made on the first start. Of several replicas that start at once, the first wins."""
+        made = self._database.insert(keys).values(purpose="sessions", secret=secrets.token_urlsafe())
+        with self._database.connection() as connection:
+            connection.execute(made.on_conflict_do_nothing())
+            return str(connection.scalar(sql.select(keys.c.secret).where(keys.c.purpose == "sessions")))
 
     def add(self, key: str, launched: bytes, tokens: bytes) -> None:
         now = time.time()

@@ -14,7 +14,7 @@ from cds_service.storage.database import Database, storable
 from cds_service.storage.entries import EntryBook
 from cds_service.storage.leases import Leases
 from cds_service.storage.saves import Saves
-from cds_service.storage.schema import calls, feedback, leases, saves, sessions, used_tokens
+from cds_service.storage.schema import calls, entries, feedback, leases, saves, sessions, used_tokens
 from cds_service.storage.sessions import SessionRows
 from fhir_mapping.times import DAY, HOUR
 from risk_scores.assessment import Json
@@ -110,13 +110,14 @@ class Store:
                 with self._database.durably(connection):
                     connection.execute(self._add_feedback, rows)
 
-    def purge(self, retention_days: float) -> None:
+    def purge(self, retention_days: float, entry_retention_days: float) -> None:
         now = time.time()
         oldest = now - retention_days * DAY
         for key, is_old in (
             (used_tokens.c.digest, used_tokens.c.expires_at < now - HOUR),  # replicas' clocks may differ
             (sessions.c.digest, sessions.c.ends_at < now),
             (leases.c.digest, leases.c.expires_at < now - HOUR),
+            (entries.c.id, entries.c.at < now - entry_retention_days * DAY),
             (saves.c.subject, saves.c.at < oldest),
             (feedback.c.at, feedback.c.at < oldest),
             (calls.c.id, calls.c.at < oldest),

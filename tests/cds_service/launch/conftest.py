@@ -22,7 +22,7 @@ _SHOWN = ("issuer", "fhir_base", "patient", "encounter", "user", "user_name", "a
 def _add_probe(service, http, no_auth):
     """Its `Sessions` shares only the database and the settings with the service's, as another worker's would."""
     settings, oauth = service.settings, OAuth(http, loopback_only=no_auth)
-    registrations, seal = Registrations(settings, no_auth=no_auth), service_seal(settings, no_auth=no_auth)
+    registrations, seal = Registrations(settings, no_auth=no_auth), service_seal(settings, service.store)
     sessions = service.sessions = Sessions(settings, registrations, oauth, http, seal, service.store)
 
     @service.app.route("/smart/app/<session_id>/probe", methods=["GET", "POST"])

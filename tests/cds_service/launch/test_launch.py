@@ -104,6 +104,15 @@ def test_an_assertion_is_for_the_token_url_and_lives_under_five_minutes(start, e
     assert time.time() < claims["exp"] < time.time() + 300
 
 
+def test_a_key_goes_by_the_id_that_the_ehr_knows_and_is_listed_once(start, ehr, browser, launch, tmp_path):
+    (tmp_path / "app.pem").write_bytes(key("app").as_pem(private=True))
+    own = {"smart_key_file": "../app.pem", "smart_key_id": "registered", "smart_client_id": CLIENT_ID}
+    launch(service := start(north=own, south=own | {"fhir_servers": [f"{SOUTH}/fhir"]}))
+    header = ehr.token_requests[0]["client_assertion"].partition(".")[0]
+    assert json.loads(base64.urlsafe_b64decode(f"{header}=="))["kid"] == "registered"
+    assert [one["kid"] for one in browser.get(f"{service.url}/smart/jwks.json").json()["keys"]] == ["registered"]
+
+
 def test_nothing_is_fetched_from_an_iss_that_is_not_listed(service, ehr, other_server, browser):
     for iss in (other_server.url, f"{ehr.url}/tenant", f"{ehr.url}/../other", "<b>not a URL</b>"):
         response = browser.step(f"{service.url}/smart/launch?{urlencode({'iss': iss, 'launch': 'p1'})}")
@@ -113,11 +122,10 @@ def test_nothing_is_fetched_from_an_iss_that_is_not_listed(service, ehr, other_s
     assert ehr.requests == other_server.requests == []
 
 
-def test_an_ehr_without_a_client_id_has_no_app_and_no_key_is_made(start, ehr, browser):
+def test_an_ehr_without_a_client_id_has_no_app(start, ehr, browser):
     service = start(north={"smart_client_id": None})
     assert browser.step(ehr.launch_url(service.url)).status_code == 403
     assert launch_url(service.settings, NORTH) is None
-    assert not service.settings.session_key_file.exists()
 
 
 def test_an_ehr_with_no_hooks_needs_no_keys(start, browser, launch):
@@ -174,8 +182,10 @@ def test_a_denial_is_told_in_our_words(service, browser, callback_url, caplog, e
     assert "Madeup" not in response.text + str([getattr(one, "facts", "") for one in caplog.records])
 
 
-def test_a_code_from_another_authorisation_server_is_not_sent_on(service, ehr, browser, callback_url):
-    assert browser.step(f"{callback_url(service)}&iss={SOUTH}").status_code == 424
+@pytest.mark.parametrize(("promised", "named"), [(None, f"&iss={SOUTH}"), (True, "")], ids=["another", "left out"])
+def test_a_code_from_another_authorisation_server_is_not_sent_on(service, ehr, browser, callback_url, promised, named):
+    ehr.configuration = {"authorization_response_iss_parameter_supported": promised}
+    assert browser.step(callback_url(service) + named).status_code == 424
     assert ehr.token_requests == []
 
 

@@ -1,15 +1,12 @@
 """A session's life: who may open it, its tokens, and its end."""
 
-import stat
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cds_service.settings import Settings
-from cds_service.smart.sealing import service_seal
-from risk_scores.errors import InputError
 from tests.support.fhir_server import refuse, reply
+from tests.support.signing import NORTH
 from tests.support.smart import Browser
 
 READ = {"read": "Patient/p1"}
@@ -54,21 +51,19 @@ def test_no_token_and_nothing_of_the_patient_can_be_read_on_disk_or_in_the_log(s
     assert [one for one in secrets if one.encode() in stored or one in logged] == []
 
 
-def test_the_key_is_made_once_and_for_its_owner_alone(tmp_path):
-    settings = Settings(database_url="sqlite:///unused.db", session_key_file=tmp_path / "periop.key")
-    with ThreadPoolExecutor(4) as starts:
-        seals = list(starts.map(lambda _: service_seal(settings, no_auth=True), range(4)))
-    assert {one.open(seals[0].close(b"text")) for one in seals} == {b"text"}
-    assert [stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()] == [0o600]
-    settings.session_key_file.write_text("")
-    with pytest.raises(InputError, match="fewer than 32"):
-        service_seal(settings, no_auth=True)
-
-
-def test_a_key_in_the_settings_makes_no_file(start, browser, launch):
+def test_a_key_in_the_settings_is_not_stored(start, browser, launch, rows):
     service = start(session_key="a made-up key, of 32 characters or more")
     assert browser.get(launch(service)).ok
-    assert not service.settings.session_key_file.exists()
+    assert rows(service, "keys") == []
+
+
+def test_each_hospital_behind_one_issuer_owns_its_patients_ids(start, ehr, browser, launch):
+    other = "https://fhir.example.org/another-tenant"
+    alone, several = start(), start(north={"fhir_servers": [other, f"{ehr.url}/"]})
+    for service in (alone, several):
+        browser.get(launch(service))
+    assert (alone.opened.owner, several.opened.owner) == (NORTH, ehr.url)
+    assert [several.settings.owner_of_ids(NORTH, one) for one in (ehr.url, other, None)] == [ehr.url, other, None]
 
 
 def test_a_session_ends_after_15_idle_minutes_and_is_deleted(service, browser, launch, minutes_pass, rows):
@@ -94,7 +89,7 @@ def test_the_purge_deletes_a_session_that_nobody_came_back_to(service, browser, 
     minutes_pass(10)
     address = launch(service)
     minutes_pass(6)
-    service.store.purge(180)
+    service.store.purge(180, 3650)
     assert browser.get(address).ok
     assert len(rows(service, "sessions")) == 1
     assert not any(abandoned.tokens in path.read_bytes() for path in service.config.parent.iterdir())

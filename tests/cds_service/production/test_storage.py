@@ -13,8 +13,10 @@ from alembic.migration import MigrationContext
 
 from cds_service.storage.database import Database, StorageError
 from cds_service.storage.schema import metadata
-from cds_service.storage.store import Feedback
+from cds_service.storage.store import Feedback, Store
+from risk_scores.entries import Entry, Subject
 from risk_scores.errors import InputError
+from risk_scores.span import Span
 from tests.support.deployments import PATIENCE, overridden, python
 from tests.support.hooks import ORDER_SIGN, request_for
 from tests.support.resources import COLECTOMY, HEART_FAILURE, condition, order, patient
@@ -113,14 +115,14 @@ def test_a_batch_that_fails_is_not_half_kept_and_spoils_no_later_write(service):
 def test_records_feedback_and_used_tokens_are_deleted_when_their_time_has_passed(service, days_pass, monkeypatch):
     monkeypatch.setattr("cds_service.storage.database._DELETED_AT_ONCE", 2)
     service.feedback(*[overridden(service.card(order())) for _ in range(5)])
-    service.store.purge(30)
+    service.store.purge(30, 3650)
     assert rows(service) == [6, 5, 5]
     days_pass(29)
-    service.store.purge(30)
+    service.store.purge(30, 3650)
     assert rows(service) == [0, 5, 5]
     days_pass(2)
     service.card(order(COLECTOMY))
-    service.store.purge(30)
+    service.store.purge(30, 3650)
     assert rows(service) == [1, 1, 0]
 
 
@@ -195,7 +197,7 @@ def test_a_backup_that_is_reading_sqlite_holds_up_neither_the_purge_nor_calls(de
         backup.executescript("BEGIN; SELECT * FROM calls")
         assert service.card(order())
         began = time.monotonic()
-        service.store.purge(1)
+        service.store.purge(1, 3650)
         assert time.monotonic() - began < 10
     assert service.execute("PRAGMA busy_timeout") == [(20_000,)]
 
@@ -204,5 +206,33 @@ def test_what_has_passed_its_time_is_gone_from_sqlites_files(deploy, days_pass):
     service = deploy()
     service.card(order(), userId="Practitioner/planted")
     days_pass(2)
-    service.store.purge(1)
+    service.store.purge(1, 3650)
     assert not [path for path in service.config.parent.glob("periop.db*") if b"planted" in path.read_bytes()]
+
+
+def test_entries_outlive_records_and_are_deleted_after_their_own_time(service, days_pass):
+    def enter(name):
+        entry = Entry(Subject(frozenset({"colectomy"}), None), name, Span(3, 3), None, None, None, time.time(), "")
+        service.store.entries.add(NORTH, "Patient/p1", [entry])
+
+    def kept_after(days):
+        days_pass(days)
+        service.store.purge(1, 30)
+        return [one.input for one in service.store.entries.of(NORTH, "Patient/p1")]
+
+    enter("asa")
+    assert kept_after(29) == ["asa"]
+    enter("nyha")
+    assert kept_after(2) == ["nyha"]
+
+
+def test_replicas_and_restarts_share_the_key_that_the_first_start_made(database_url):
+    def key_at_a_start(url):
+        with closing(Database(url, for_calls=False)) as database:
+            return Store(database).sessions.service_key()
+
+    with closing(Database(database_url)) as database:
+        database.upgrade()
+    with ThreadPoolExecutor(4) as starts:
+        [key] = set(starts.map(key_at_a_start, [database_url] * 8))
+    assert key != key_at_a_start(None)

@@ -21,7 +21,7 @@ def upgrade() -> None:
         sql.Column("high", sql.Double),
         sql.Column("charted_low", sql.Double),
         sql.Column("charted_high", sql.Double),
-        sql.Column("author", sql.Text, nullable=False),
+        sql.Column("author", sql.Text),
         sql.Column("author_name", sql.Text),
         sql.Column("written", sql.Text, nullable=False),
         sql.Column("withdrawn", sql.Boolean, nullable=False),

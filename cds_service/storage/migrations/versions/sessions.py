@@ -1,4 +1,4 @@
-"""The app's sessions, leases, and what it has saved to charts."""
+"""The app's sessions with their key, leases, and what it has saved to charts."""
 
 import sqlalchemy as sql
 from alembic import op
@@ -16,6 +16,11 @@ def upgrade() -> None:
         sql.Column("launched", sql.LargeBinary, nullable=False),
         sql.Column("tokens", sql.LargeBinary, nullable=False),
         sql.Column("kept", sql.LargeBinary),
+    )
+    op.create_table(
+        "keys",
+        sql.Column("purpose", sql.String(64), primary_key=True),
+        sql.Column("secret", sql.Text, nullable=False),
     )
     op.create_table(
         "leases",

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -47,7 +47,7 @@ class Predictions:
         if (found := sample.logit(end)) is None:
             return (-1 if sample.score and sample.score.low_is_bad else 1) * sample.at(end).low
         if self.update and self.update.subgroup_effects:
-            return found + _by_subgroup(sample, self.update.subgroup_effects)
+            return found + _subgroup_effects(sample, self.update)
         return found
 
     def where(self, rows: Mask | Indices) -> Self:
@@ -150,16 +150,16 @@ def read_predictions(
         within = (sample.groups["year"] >= years[0]) & (sample.groups["year"] <= years[1])
         found = found.keeping(within, f"outside {period_text(years)}")
     if update and update.subgroups:
-        covered = _by_subgroup(found.sample, dict.fromkeys(update.subgroups, 0))
+        covered = _subgroup_effects(found.sample, update)
         found = found.keeping(~np.isnan(covered), f"outside the update's subgroups ({', '.join(update.subgroups)})")
     return found
 
 
-def _by_subgroup(sample: Sample, values: Mapping[str, float]) -> Floats:
-    """Each row's value, or NaN."""
-    spelt = {snake_case(name): value for name, value in values.items()}
+def _subgroup_effects(sample: Sample, update: Update) -> Floats:
+    """Each row's, or NaN where the update does not hold."""
+    effects = {None: np.nan} | {name: update.subgroup_effects.get(name, 0) for name in update.subgroups}
     names, places = np.unique(sample.groups["subgroup"], return_inverse=True)
-    found: Floats = np.array([spelt.get(snake_case(name), np.nan) for name in names.tolist()], float)[places]
+    found: Floats = np.array([effects[update.subgroup_of(name)] for name in names.tolist()], float)[places]
     return found
 
 

@@ -50,6 +50,7 @@ def measures_plot(cases: Sequence[Case]) -> Plot:
             is_new_window = left.window.years != right.window.years
             axes.axvline(place + 0.5, color=GREY, linewidth=1.2 if is_new_window else 0.3)
         axes.set(title=title, xlim=(-0.5, len(shown) - 0.5), xticks=[])
+        axes.grid(False, axis="x")
     ticks = [f"{case.window.test_year}\nfrom {counted(case.window.years, 'year')}" for case in shown]
     all_axes[-1].set_xticks(range(len(shown)), ticks, fontsize=9 if len(shown) < 10 else 7)
     legend_below(all_axes[0], columns=7)
@@ -100,9 +101,11 @@ def coefficients_plot(start: Start, cases: Sequence[Case]) -> Plot:
             are_flawed = [bool(case.trials[method].flaws) for case in cases]
             _draw_marks(axes, years, values[:, term], are_flawed, method, linestyle="-")
         axes.set_title(textwrap.fill(label(start.terms[term].replace("_", " "), 54), 28), fontsize=8.5)
+        if term:  # against 0, a change is seen in proportion, and so is a reversed sign
+            axes.axhline(0, color=GREY, linewidth=0.6)
         axes.set_xlim(years[0] - 0.4, years[-1] + 0.4)
         axes.set_xticks(years[:: math.ceil(len(years) / 3)])
-        axes.yaxis.set_major_locator(MaxNLocator(3))
+        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.tick_params(labelsize=8)
     legend_below(all_axes[0], columns=6)
     fitted_on = counted(cases[0].window.years, "year")

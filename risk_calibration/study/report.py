@@ -16,7 +16,7 @@ def study_report(study: Study) -> str:
     sections = [
         Section("The methods compared", [wording.DESIGN, *_methods(study, ALL)]),
         Section("Coefficients over the years", list(_coefficients(study))),
-        Section("By subgroup", list(_subgroups(study))),
+        *_subgroups(study),
         Section("The centres", list(_centres(study))),
         Section("Details", [*(tables.cases(name, study.cases_of(name)) for name in study.verdicts), tables.METHODS]),
     ]
@@ -41,11 +41,10 @@ def _coefficients(study: Study) -> Iterator[Block]:
         yield coefficients_plot(study.start, [case for case in cases if case.window.years == length])
 
 
-def _subgroups(study: Study) -> Iterator[Block]:
-    if len(study.verdicts) > 1:
-        yield tables.subgroups(study)
-        yield tables.subgroup_as_variable(study)
-        yield from (block for name in study.verdicts if name != ALL for block in _methods(study, name))
+def _subgroups(study: Study) -> Iterator[Section]:
+    if names := [name for name in study.verdicts if name != ALL]:
+        yield Section("By subgroup", [tables.subgroups(study), tables.subgroup_as_variable(study)])
+        yield from (Section(wording.group_name(name), list(_methods(study, name))) for name in names)
 
 
 def _centres(study: Study) -> Iterator[Block]:

@@ -1,6 +1,5 @@
-"""Kinds of operation: their names on the card, one alone, or all as a variable of the model."""
+"""Kinds of operation: one alone, or all as a variable of the model."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -18,14 +17,6 @@ MOST_SUBGROUPS = 20
 EFFECT = "subgroup: "
 """Starts the name of a subgroup's term, which no factor's name can."""
 
-_ON_THE_CARD = {frozenset(each.split("_")): each.value for each in Subgroup}
-
-
-def card_name(label: str) -> str:
-    """The card's name for a label such as "AVR + CABG". Any other label stays as it is."""
-    words = frozenset(re.findall(r"[^\s_+&-]+", label.casefold())) - {"and", "with", "plus", "isolated"}
-    return _ON_THE_CARD.get(words, label)
-
 
 def split(labels: NDArray[Any]) -> dict[str, Mask]:
     """The rows of each subgroup, by the card's names and in its order, then the others from the largest down."""
@@ -33,16 +24,16 @@ def split(labels: NDArray[Any]) -> dict[str, Mask]:
     left = np.ones(len(labels), np.bool_)
     while left.any():
         label = labels[left.argmax()]
-        rows, name = labels == label, card_name(str(label))
+        rows, name = labels == label, Subgroup.name_for(str(label))
         found[name], left = found.get(name, False) | rows, left & ~rows
         if len(found) > MOST_SUBGROUPS:
             raise InputError(f"The subgroup column has more than {MOST_SUBGROUPS} values. Group the operations first.")
     others = sorted(found.keys() - set(Subgroup), key=lambda name: (-found[name].sum(), name))
-    return {name: found[name] for name in (*_ON_THE_CARD.values(), *others) if name in found}
+    return {name: found[name] for name in (*map(str, Subgroup), *others) if name in found}
 
 
 def one_of(subgroups: dict[str, Mask], asked: str) -> str:
-    wanted = card_name(asked.strip()).casefold()
+    wanted = Subgroup.name_for(asked.strip()).casefold()
     if (name := next((name for name in subgroups if name.casefold() == wanted), None)) in (None, NO_LABEL):
         raise unknown_name("subgroup", asked, subgroups)
     return str(name)

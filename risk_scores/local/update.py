@@ -1,5 +1,6 @@
 """A score's coefficients, as refitted on a hospital's own outcomes."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -10,6 +11,7 @@ from risk_scores.assessment import Json
 from risk_scores.declaration import LocalFit, Score
 from risk_scores.design import INTERCEPT, design_of
 from risk_scores.errors import InputError, unknown_name
+from risk_scores.inputs import snake_case
 from risk_scores.local import fields
 from risk_scores.local.fields import Fields
 
@@ -30,6 +32,12 @@ class Subgroup(StrEnum):
     AVR = "avr"
     AVR_CABG = "avr_cabg"
     OTHER = "other"
+
+    @classmethod
+    def name_for(cls, label: str) -> str:
+        """Our name for a table's label, such as "AVR + CABG" or "Isolated CABG". Any other label stays as it is."""
+        words = set(re.findall(r"[^\s_+&-]+", label.casefold())) - {"and", "with", "plus", "isolated"}
+        return next((each.value for each in cls if words == set(each.split("_"))), label)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,6 +129,11 @@ class Update:
     def subgroups(self) -> tuple[str, ...]:
         """Those that it holds for. Empty if it holds for every patient."""
         return (self.subgroup,) if self.subgroup else tuple(self.subgroup_effects)
+
+    def subgroup_of(self, label: str) -> str | None:
+        """The one of `subgroups` that a table's label names."""
+        spelt = snake_case(Subgroup.name_for(label))
+        return next((name for name in self.subgroups if snake_case(name) == spelt), None)
 
     def model(self, score: Score, subgroup: str | None = None) -> Score:
         """An ordinary score that gives the local risk. With subgroup as a variable, each subgroup has its own."""

@@ -1,37 +1,13 @@
 """Every measure and centre effect against R (glm, pROC, lme4), on a simulated registry and two real cohorts."""
 
-import json
-from functools import cache
-
 import polars as pl
 import pytest
 
 from risk_calibration.centres import fit_centres
 from risk_calibration.measures import measure, tally
+from tests.support.cohorts import cohort, held_out
 
 METHODS_THAT_NEED_A_FINITE_FIT = {"revision", "shrinkage", "closed_test"}
-
-
-@cache
-def cohort(data, name):
-    """R's answers, and the table with its terms and its outcome, worked out here as `about` describes them."""
-    answers = json.loads((data / "cohorts" / f"{name}_expected.json").read_text())
-    made = {
-        "registry": {"age": (pl.col("age") - 58).clip(1)},
-        "gusto": {
-            "died": "day30",
-            "centre": "regl",
-            "age_over_65": pl.col("age") > 65,
-            "female": pl.col("sex") == "female",
-        },
-        "ems_icu": {
-            "died": "HospitalDischargeName",
-            "centre": "Unit",
-            "log_score": (pl.col("Saps3Points") + 20.5958).log(),
-        },
-    }[name]
-    table = pl.read_csv(data / "cohorts" / f"{name}.csv.gz", infer_schema_length=None if name == "ems_icu" else 5000)
-    return answers, table.with_columns(intercept=1, **made)
 
 
 def log_odds(answers, rows, coefficients):
@@ -46,16 +22,6 @@ def assert_measures(answers, rows, coefficients, expected):
                 assert found[name][part] == pytest.approx(value[part], rel=1e-6, abs=1e-6), (name, part)
         elif name != "rms_val_prob":
             assert found[name] == pytest.approx(value, rel=1e-8, abs=1e-6), name
-
-
-def held_out(name, table, key, case):
-    if name == "gusto":
-        return table.filter(regl=case["test_region"])
-    if name == "registry":
-        rows = table.filter(year=case["test_year"])
-        return rows if case["subgroup"] == "all" else rows.filter(subgroup=case["subgroup"])
-    rows = table.filter(pl.col("UnitAdmissionDateTime") >= "2013-07-01")
-    return rows if key == "all" else rows.filter(pl.col("AdmissionTypeName_pri") > 1)
 
 
 @pytest.mark.parametrize("name", ["registry", "gusto", "ems_icu"])

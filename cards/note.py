@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 
 from cards.telling import Told, circumstances, results_of, unread_parts, why_no_result
-from cards.wording import DISCLAIMER, date, sentence_case, value_text
+from cards.wording import DISCLAIMER, date, moment, sentence_case, value_text
 from risk_scores.appraisal import Appraisal
 from risk_scores.findings import Finding, State
 from risk_scores.inputs import Flag, Input
 from risk_scores.span import NO
 
 
-def note(appraisal: Appraisal, *, patient: str, when: str) -> str:
+def note(appraisal: Appraisal, *, patient: str, read_at: str) -> str:
     results = results_of(appraisal)
     heading = ", ".join((sentence_case(appraisal.anchor.label), *circumstances(appraisal)))
     unread = unread_parts(appraisal)
     blocks = (
-        f"Perioperative risk assessment, {when}\n{patient}\n{heading}",
+        f"Perioperative risk assessment, from the chart as read on {moment(read_at)}\n{patient}\n{heading}",
         unread and f"Could not be read: {unread}.",
         "\n".join(map(_result, results)) or f"No score applies: {'; '.join(why_no_result(appraisal))}.",
         "\n".join(_grounds(results)),

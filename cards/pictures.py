@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from cards.wording import headcount, points_between
+from cards.wording import as_studied, frequency_text, headcount, points_between
 from risk_scores.assessment import Assessment
 from risk_scores.span import Span
 
@@ -11,6 +11,7 @@ from risk_scores.span import Span
 class Crowd(NamedTuple):
     """Of `people`, at least `sure` have the outcome, and `maybe` more might."""
 
+    text: str
     people: int
     sure: int
     maybe: int
@@ -20,29 +21,53 @@ class Crowd(NamedTuple):
 
 def crowd(assessment: Assessment) -> Crowd | None:
     """By the very numbers that the card words, so never more exact than it."""
-    if (ends := headcount(assessment)) is None:
+    studied = as_studied(assessment)
+    if not ((ends := headcount(studied)) and (text := frequency_text(studied))):
         return None
     low, high = ends
     people = max(low.people, high.people)
     least, most = (end.number * people // end.people for end in ends)
     sure = 0 if low.qualifier == "fewer than" else least
-    return Crowd(people, sure, max(0, most - sure), has_ceiling=high.qualifier != "more than")
+    return Crowd(text, people, sure, max(0, most - sure), has_ceiling=high.qualifier != "more than")
+
+
+class Stretch(NamedTuple):
+    """In hundredths of the chart's width."""
+
+    start: float
+    width: float
 
 
 class Bar(NamedTuple):
     label: str
-    weight: Span
     text: str
+    sure: Stretch
+    """From nought to the nearer end of the term's weight."""
+
+    maybe: Stretch
 
 
 def bars(assessment: Assessment) -> list[Bar]:
     """The terms that move the total, or might, the heaviest first."""
-    score, studied = assessment.score, assessment.taken_as_normal
-    weights = {term.label: assessment.components[term.label] for term in score.terms if term.inputs}
+    score = assessment.score
+    every = {term.label: assessment.components[term.label] for term in score.terms if term.inputs}
+    weights = {label: weight for label, weight in every.items() if any(weight) or score.low_is_bad}
+    ends = [0, *(end for weight in weights.values() for end in weight)]
+    least, width = min(ends), max(ends) - min(ends) or 1
+
+    def stretch(*between: float) -> Stretch:
+        return Stretch(
+            round(100 * (min(between) - least) / width, 1), round(100 * (max(between) - min(between)) / width, 1)
+        )
+
     return [
-        Bar(f"{label} (not measured)" if label in studied else label, weight, _text(weight, score.has_points))
+        Bar(
+            f"{label} (not measured)" if label in assessment.taken_as_normal else label,
+            _text(weight, score.has_points),
+            stretch(0, min(max(0, weight.low), weight.high)),
+            stretch(*weight),
+        )
         for label, weight in sorted(weights.items(), key=lambda pair: (-pair[1].low, -pair[1].high))
-        if any(weight) or score.low_is_bad
     ]
 
 

@@ -53,6 +53,10 @@ def results_of(appraisal: Appraisal) -> list[Told]:
     ]
 
 
+def figures_of(appraisal: Appraisal) -> dict[str, str | None]:
+    return {told.title: told.figure for told in results_of(appraisal)}
+
+
 def why_no_result(appraisal: Appraisal) -> list[str]:
     if is_organ_donor(appraisal):
         return ["the ASA class is VI, a brain-dead organ donor"]

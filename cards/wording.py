@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from risk_scores.assessment import Assessment
 from risk_scores.declaration import Quote, Score
 from risk_scores.inputs import Input
-from risk_scores.local import Subgroup
+from risk_scores.local import Subgroup, Update
 from risk_scores.published.common import URGENCY
 from risk_scores.span import Span
 
@@ -75,7 +75,7 @@ def local_figure(assessment: Assessment) -> str | None:
     update = fit.update
     scope = (
         fit.subgroup and _SUBGROUPS.get(fit.subgroup, fit.subgroup),
-        "-".join(map(str, dict.fromkeys(update.period))) if update.period else "period not recorded",
+        period_text(update),
         # Nothing shows that such a column held the score's own outcome.
         None if assessment.score.outcome_column else f'fitted on "{update.outcome}"',
     )
@@ -86,6 +86,10 @@ def local_figure(assessment: Assessment) -> str | None:
     further = "" if set(local.missing) <= set(assessment.missing) else depending(local)
     unassumed = f"; {risk_text(local)} if nothing is taken as normal" if local.taken_as_normal else ""
     return f"{label}: {risk_text(studied)}, {frequency_text(studied)}{further}{unassumed}"
+
+
+def period_text(update: Update) -> str:
+    return "-".join(map(str, dict.fromkeys(update.period))) if update.period else "period not recorded"
 
 
 def date(time: str) -> str:

@@ -45,12 +45,17 @@ def is_overtaken(entry: Entry, charted: Finding) -> bool:
     return entry.span is None or not _holds(charted.span, entry.span)
 
 
+def has_lapsed(of: Input, standing: Standing) -> bool:
+    """A diagnosis never does, since to forget it would be to assume it absent."""
+    is_a_diagnosis = isinstance(of, Flag) and of.absent_unless_charted and standing.entry.span == YES
+    return bool(standing.lapsed) and not is_a_diagnosis
+
+
 def _entered(of: Input, charted: Finding, standing: Standing) -> Finding:
     entry, lapsed = standing
     evidence = Evidence(ENTRY, f"entered by {entry.author_name or entry.author or 'this user'}", entry.written)
     shown = of.show(entry.span) if entry.span else "not known"
-    is_a_diagnosis = isinstance(of, Flag) and of.absent_unless_charted and entry.span == YES
-    if lapsed and not is_a_diagnosis:  # to forget a diagnosis would be to assume it absent
+    if lapsed and has_lapsed(of, standing):
         return charted._replace(rejected=(Rejection(evidence._replace(value=shown), lapsed), *charted.rejected))
     if not is_overtaken(entry, charted):
         is_corrected = charted.state is State.FOUND and charted.span != entry.span

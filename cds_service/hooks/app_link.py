@@ -20,6 +20,14 @@ class Target(msgspec.Struct, frozen=True, omit_defaults=True):
     drafts: tuple[Json, ...] = ()
     """Unsigned orders are on no FHIR server, so the little that we read of them travels with the link."""
 
+    @property
+    def stage(self) -> str:
+        return self.service.partition("-")[0]
+
+    @property
+    def key(self) -> str:
+        return f"{self.service} {self.time} {self.label}"
+
 
 def smart_link(url: str, service_id: str, appraisal: Appraisal, drafts: Sequence[Request]) -> Json:
     anchor = appraisal.anchor

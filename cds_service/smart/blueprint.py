@@ -11,6 +11,7 @@ from werkzeug.exceptions import TooManyRequests
 
 from cds_service.limits import MOST_FORM_BYTES, Capacity
 from cds_service.settings import Settings
+from cds_service.smart import pages
 from cds_service.smart.identity import Identities
 from cds_service.smart.launching import LaunchRoutes
 from cds_service.smart.oauth import OAuth
@@ -38,6 +39,7 @@ def register(app: flask.Flask, settings: Settings, http: requests.Session, store
     sessions = Sessions(settings, registrations, oauth, http, seal, store)
     identities = Identities(oauth, http)
     LaunchRoutes(settings, registrations, oauth, identities, sessions, seal, store.leases).register(blueprint)
+    pages.register(blueprint, settings.site(), settings.policy(), sessions, store)
 
     @blueprint.get("/jwks.json")
     def public_keys() -> flask.Response:

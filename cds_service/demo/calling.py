@@ -25,7 +25,7 @@ class Advice(NamedTuple):
 class HookClient:
     def __init__(self, service_url: str, authority: Authority) -> None:
         self._url = service_url
-        self._authority = authority
+        self.authority = authority
 
     def signing(self, patient: SamplePatient) -> list[Advice]:
         drafts = {
@@ -43,8 +43,8 @@ class HookClient:
         self._send("POST", f"/cds-services/{advice.service}/feedback", {"feedback": [item | details]})
 
     def authorization(self, path: str) -> str:
-        now, key = int(time.time()), self._authority.key
-        claims = {"iss": self._authority.issuer, "aud": self._url + path, "iat": now, "exp": now + 60}
+        now, key = int(time.time()), self.authority.key
+        claims = {"iss": self.authority.issuer, "aud": self._url + path, "iat": now, "exp": now + 60}
         token = jwt.encode({"alg": "RS384", "kid": key.kid}, claims | {"jti": str(uuid4())}, key, ["RS384"])
         return f"Bearer {token}"
 
@@ -53,14 +53,14 @@ class HookClient:
         return list(self._send("GET", "/cds-services")["services"])
 
     def _fire(self, hook: str, patient: SamplePatient, context: Json) -> list[Advice]:
-        tokens = self._authority.access_tokens
+        tokens = self.authority.access_tokens
         token = tokens.keep(Permit(Launch(patient), _SCOPE))
         access = {"token_type": "Bearer", "expires_in": TOKEN_SECONDS, "scope": _SCOPE, "subject": CLIENT_ID}
         stay = {"encounterId": patient.encounter_id} if patient.encounter_id else {}
         call = {
             "hook": hook,
             "hookInstance": str(uuid4()),
-            "fhirServer": self._authority.fhir_url,
+            "fhirServer": self.authority.fhir_url,
             "fhirAuthorization": {"access_token": token, **access},
             "context": {"userId": USER, "patientId": patient.id, **stay, **context},
         }

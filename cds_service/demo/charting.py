@@ -18,15 +18,16 @@ _TESTS = {  # LOINC, UCUM, and the unit as people write it
     "Glasgow Coma Scale": ("9269-2", "{score}", ""),
     "Haemoglobin": ("718-7", "g/dL", "g/dL"),
     "Heart rate": ("8867-4", "/min", "/min"),
-    "Lymphocytes": ("731-0", "10*9/L", "10^9/L"),
-    "Neutrophils": ("751-8", "10*9/L", "10^9/L"),
+    "Lymphocytes": ("731-0", "10*9/L", "x10^9/L"),
+    "Mean platelet volume": ("32623-1", "fL", "fL"),
+    "Neutrophils": ("751-8", "10*9/L", "x10^9/L"),
     "PaO2": ("2703-7", "mm[Hg]", "mmHg"),
-    "Platelets": ("777-3", "10*9/L", "10^9/L"),
+    "Platelets": ("777-3", "10*9/L", "x10^9/L"),
     "Pulmonary systolic pressure": ("8440-0", "mm[Hg]", "mmHg"),
     "Systolic pressure": ("8480-6", "mm[Hg]", "mmHg"),
     "Temperature": ("8310-5", "Cel", "°C"),
     "Weight": ("29463-7", "kg", "kg"),
-    "White cells": ("6690-2", "10*9/L", "10^9/L"),
+    "White cells": ("6690-2", "10*9/L", "x10^9/L"),
 }
 _GRADINGS = {"ASA class": "97816-3", "NYHA class": "88020-3"}
 
@@ -87,7 +88,8 @@ class SamplePatient:
 
     def add(self, kind: str, **fields: object) -> Json:
         """It belongs to the hospital stay, once one has begun."""
-        stay = {"encounter": {"reference": f"Encounter/{self.encounter_id}"}} if self.encounter_id else {}
+        link = "context" if kind == "MedicationAdministration" else "encounter"
+        stay = {link: {"reference": f"Encounter/{self.encounter_id}"}} if self.encounter_id else {}
         owner = {"subject": {"reference": f"Patient/{self.id}"}} | ({} if kind == "Encounter" else stay)
         resource: Json = {**owner, **fields, "resourceType": kind, "id": f"{self.id}-{len(self.resources)}"}
         self.resources.append(resource)

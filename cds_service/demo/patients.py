@@ -11,7 +11,7 @@ def sample_patients(now: datetime) -> list[SamplePatient]:
 
 def _elective(now: datetime) -> SamplePatient:
     story = "Gallstones, heart failure and diabetes. Nobody has given her an ASA class yet."
-    hint = "Open the app from the card, enter ASA class III, and S-MPM's range becomes one figure."
+    hint = "Open the app from the card, enter ASA class III, and the ranges of S-MPM and SORT become figures."
     her = SamplePatient("elective", "Ada Example", "female", 74, "Elective surgery", story, hint, now)
     her.diagnosis("235919008", "Gallstones", her.ago(21))
     her.diagnosis("88805009", "Chronic congestive heart failure", her.ago(800))
@@ -41,7 +41,7 @@ def _emergency(now: datetime) -> SamplePatient:
 
 def _cardiac(now: datetime) -> SamplePatient:
     story = "Severe aortic stenosis, with a full work-up. She takes insulin, and her ventricle is moderately impaired."
-    hint = "Every input of EuroSCORE II is on the chart. Open the app to see where each came from, and try a what-if."
+    hint = "EuroSCORE II is read from the chart. Open the app to see where each input came from, and try a what-if."
     her = SamplePatient("cardiac", "Cleo Specimen", "female", 77, "Cardiac surgery", story, hint, now)
     her.diagnosis("60573004", "Aortic valve stenosis", her.ago(700))
     her.diagnosis("44054006", "Type 2 diabetes mellitus", her.ago(5200))
@@ -86,7 +86,8 @@ def _day_five(now: datetime) -> SamplePatient:
     her.results(her.on(-4, 6), {"Creatinine": 1.0})
     her.results(her.on(-3, 6), {"Creatinine": 1.5})
     this_morning = min(her.on(0, 6), her.ago())
-    her.results(this_morning, {"Creatinine": 1.2, "Neutrophils": 9.8, "Lymphocytes": 0.7, "Platelets": 165})
+    count = {"Neutrophils": 9.8, "Lymphocytes": 0.7, "Platelets": 165, "Mean platelet volume": 10.9}
+    her.results(this_morning, {"Creatinine": 1.2, **count})
     return her
 
 

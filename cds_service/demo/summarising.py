@@ -32,7 +32,7 @@ def sections(patient: SamplePatient) -> Iterator[tuple[str, list[Line] | None]]:
         if patient.unavailable.intersection(kinds):
             yield title, None
         elif shown:
-            yield title, [line(one) for one in reversed(shown)]
+            yield title, [line(one) for one in sorted(shown, key=_newest_first)]
 
 
 def line(resource: Json) -> Line:
@@ -59,9 +59,17 @@ def _value(resource: Json) -> str:
     return ""
 
 
-def _time(resource: Json) -> str:
+def _written_time(resource: Json) -> str | None:
     written = (*map(resource.get, _TIMES), *(resource.get(name, {}).get("start") for name in _PERIODS))
-    if not (text := next(filter(None, written), None)):
+    return next(filter(None, written), None)
+
+
+def _newest_first(resource: Json) -> float:
+    return -datetime.fromisoformat(text).timestamp() if (text := _written_time(resource)) else 0
+
+
+def _time(resource: Json) -> str:
+    if not (text := _written_time(resource)):
         return ""
     time = datetime.fromisoformat(text).astimezone()
     return f"{time.day} {time:%b %H:%M}" if "T" in text else f"{time.day} {time:%b %Y}"

@@ -1,0 +1,15 @@
+import pytest
+
+from cds_service.demo import running_demo
+
+
+@pytest.fixture(scope="module")
+def _running():
+    with running_demo(0) as running:
+        yield running
+
+
+@pytest.fixture
+def demo(_running):
+    _running.records.reset()
+    return _running

@@ -18,6 +18,9 @@ from risk_scores.errors import InputError
 
 type Interval = tuple[float, float]
 
+FEWEST_TO_JUDGE = 10
+"""Of patients with each outcome."""
+
 _TENTHS = np.arange(11) / 10
 
 
@@ -220,6 +223,16 @@ class Measures:
     def of_ranking(cls, rows: Tally, **others: Any) -> Self:
         n, deaths = int(rows.counts.sum()), int(rows.deaths.sum())
         return cls(n=n, deaths=deaths, auc=auc(rows), auc_ci=auc_interval(rows), aupr=average_precision(rows), **others)
+
+    @property
+    def can_judge(self) -> bool:
+        return min(self.deaths, self.n - self.deaths) >= FEWEST_TO_JUDGE
+
+    @property
+    def is_backwards(self) -> bool:
+        """Clearly worse than chance: the mark of an outcome column in which 1 means survival."""
+        highest = self.auc_ci[1] if self.auc_ci else self.auc
+        return self.can_judge and highest is not None and highest < 0.5
 
     def as_json(self) -> Json:
         return {name: as_json(value) for name, value in vars(self).items()}

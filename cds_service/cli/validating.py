@@ -10,11 +10,14 @@ import typer
 from cds_service.cli import table_options as options
 from cds_service.cli.options import AsJson, print_json
 from cds_service.extras import needing
+from risk_scores import InputError, Score
 
 if TYPE_CHECKING:
     from risk_calibration.centres import Compared
+    from risk_calibration.models import Named
     from risk_calibration.reports.blocks import Table
     from risk_calibration.validation import Validation
+    from risk_scores.local import Update
 
 commands = typer.Typer()
 
@@ -28,7 +31,10 @@ class Form(StrEnum):
 def validate(
     table: options.Table,
     score: Annotated[
-        list[str], typer.Option(metavar="SCORE", help="A score's name, or a derived score's file. Repeatable.")
+        list[str],
+        typer.Option(
+            "--score", metavar="SCORE", help="A score's name, or the file of a derived score or an update. Repeatable."
+        ),
     ],
     outcome: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Who died. By default, each score's own column of a cohort.")
@@ -41,7 +47,10 @@ def validate(
     ] = None,
     years: options.Years = None,
     update: options.Update = None,
-    equation: options.Equation = None,
+    equations: Annotated[
+        list[str] | None,
+        typer.Option("--equation", metavar="NAME", help="One of SAPS 3's regional equations. Repeatable."),
+    ] = None,
     report: options.Report = None,
     as_json: AsJson = False,
     death: options.Death = None,
@@ -61,16 +70,13 @@ def validate(
     from cds_service.cli.terminal import progress
 
     _check_report(report, table, update, *map(Path, score))
-    scores = [options.find_score(name) for name in dict.fromkeys(score)]
-    if equation:
-        choosing = [each for each in scores if each.equations] or scores
-        scores = [each.using(equation) if each in choosing else each for each in scores]
+    scores = _named(score, equations or [])
     with progress("Validating"):
         found = validation.validate(
             table,
             scores,
             outcome,
-            update=options.find_update(update, scores[0]) if update else None,
+            update=_update(update),
             years=options.period(years),
             layout=options.layout_of(points=points, columns=columns, units=units, assumed=assumed, sheet=sheet),
             death=death,
@@ -85,7 +91,10 @@ def validate(
 @commands.command()
 def compare(
     table: options.Table,
-    score: options.ScoreName,
+    score: Annotated[
+        str,
+        typer.Option("--score", metavar="SCORE", help="A score's name, or the file of a derived score or an update."),
+    ],
     outcome: options.Outcome,
     centre: Annotated[str, typer.Option("--centre", "--center", metavar="COLUMN", help="The hospital or unit.")],
     form: Annotated[Form, typer.Option(help="Fit the score's slope again, or hold it at 1.")] = Form.SLOPE,
@@ -115,7 +124,7 @@ def compare(
     from cds_service.cli.terminal import progress
 
     _check_report(report, table, update, Path(score))
-    chosen = options.find_score(score, equation)
+    (chosen,) = _named([score], [equation] if equation else [])
     with progress("Comparing"):
         found = centres.compare(
             table,
@@ -124,7 +133,7 @@ def compare(
             centre,
             form=form.value,
             incomplete=incomplete,
-            update=options.find_update(update, chosen) if update else None,
+            update=_update(update),
             years=options.period(years),
             layout=options.layout_of(points=points, columns=columns, units=units, assumed=assumed, sheet=sheet),
             death=death,
@@ -132,6 +141,27 @@ def compare(
             subgroup=subgroup,
         )
     _present(found, [found.table], report, as_json)
+
+
+def _named(names: list[str], equations: list[str]) -> list[Named]:
+    """A score that has a choice of equations stands once for each that is named."""
+    named = list(map(options.find_named, names))
+    if equations and not any(isinstance(each, Score) and each.equations for each in named):
+        raise InputError(f"--equation has no use with {', '.join(names)}: it is for a score that has several.")
+    found: list[Named] = []
+    for each in named:
+        found += map(each.using, equations) if equations and isinstance(each, Score) and each.equations else [each]
+    return found
+
+
+def _update(path: Path | None) -> Update | None:
+    if path is None:
+        return None
+    from risk_scores.local import Update
+
+    if not isinstance(found := options.find_named(str(path)), Update):
+        raise InputError(f"{path} is a score, not an update. Give it with --score.")
+    return found
 
 
 def _check_report(report: Path | None, *inputs: Path | None) -> None:
@@ -151,7 +181,8 @@ def _present(found: Validation | Compared, tables: Iterable[Table], report: Path
     if as_json:
         print_json(found.as_json())
     else:
-        terminal.say(*found.conclusion)
+        headline, *rest = found.conclusion
+        terminal.say(headline, *([""] if rest else []), *rest)
         for table in tables:
             terminal.print_table(table)
         terminal.say(*(f"Note: {caution}" for caution in found.cautions))

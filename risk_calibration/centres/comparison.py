@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from risk_calibration.centres.mixed_model import MixedModel
 from risk_calibration.documents import as_json
-from risk_calibration.measures import Interval, checked, intercept_fit, line_fit, tally
+from risk_calibration.measures import FEWEST_TO_JUDGE, Interval, checked, intercept_fit, line_fit, tally
 from risk_calibration.solver import expit, merge_equal
 from risk_scores.assessment import Json
 from risk_scores.errors import InputError, unknown_name
@@ -16,7 +16,6 @@ from risk_scores.errors import InputError, unknown_name
 type Form = Literal["slope", "offset"]
 """Whether the score's slope is fitted again, so that no recalibration can change the comparison, or held at 1."""
 
-_FEWEST_DEATHS = 10
 _SMALLEST_AVERAGE = 5
 _Z = 1.96  # as the paper has it
 
@@ -75,10 +74,10 @@ def fit_centres(
         raise InputError(f"A comparison needs at least two centres, and these rows hold {len(names)}.")
     if counts.sum() < _SMALLEST_AVERAGE * len(names):
         raise InputError(f"These {counts.sum():,.0f} rows name {len(names):,} centres. Is it the right column?")
-    if min(deaths.sum(), (counts - deaths).sum()) < _FEWEST_DEATHS:
+    if min(deaths.sum(), (counts - deaths).sum()) < FEWEST_TO_JUDGE:
         raise InputError(
-            f"A comparison needs at least {_FEWEST_DEATHS} deaths and as many survivors, and these {counts.sum():,.0f} "
-            f"rows hold {deaths.sum():,.0f} deaths. Use a longer period."
+            f"A comparison needs at least {FEWEST_TO_JUDGE} deaths and as many survivors, and these "
+            f"{counts.sum():,.0f} rows hold {deaths.sum():,.0f} deaths. Use a longer period."
         )
     pooled = (line_fit if form == "slope" else intercept_fit)(tally(log_odds, deaths, counts))
     if pooled is None:

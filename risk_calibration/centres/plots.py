@@ -1,14 +1,17 @@
 """Caterpillar and funnel plots."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter
 
 from risk_calibration.centres.comparison import Centre, Comparison
 from risk_calibration.distributions import poisson_quantile
 from risk_calibration.reports.blocks import Plot
 from risk_calibration.reports.figures import BLUE, GREY, INK, ORANGE, drawing, finish, label, legend_below, panels
+from risk_calibration.solver import Floats
 
 _LOOKS = {None: (GREY, "o"), "high": (ORANGE, "^"), "low": (BLUE, "v")}
 _MOST_NAMED = 45
@@ -31,17 +34,36 @@ def caterpillar_plot(comparisons: Mapping[str, Comparison]) -> Plot:
                 axes.hlines(y, *np.transpose([each.effect_ci for each in centres]), color=colour, linewidth=1.3)
                 axes.plot([each.effect for each in centres], y, marker, color=colour, markersize=6 if side else 4)
         axes.set_title(title)
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda effect, _: f"{math.exp(effect):.3g}"))
         axes.grid(False, axis="y")
         axes.set_yticks(range(len(named)), named)
         axes.tick_params(axis="y", length=0, labelleft=all_axes.index(axes) % 4 == 0)
-    figure.supxlabel("Log odds of death against the average centre (right is higher)", fontsize=10)
+    all_axes[0].set_xticks(_round_odds(*all_axes[0].get_xlim(), most=9 if len(comparisons) == 1 else 4))
+    figure.supxlabel("Odds of death against the average centre", fontsize=10)
     found = (f"{title}: {_outliers(each)}." if title else f"{_outliers(each)}." for title, each in comparisons.items())
     return finish(
         figure,
         alt=f"Caterpillar plot of {len(order)} centres. {' '.join(found)}",
-        caption="Each centre's effect at equal risk, with its interval. A triangle marks an outlier: its interval "
-        "leaves out 0. Small centres are drawn towards the average.",
+        caption="Each centre's odds at equal risk, with its interval. A triangle marks an outlier: its interval "
+        "leaves out 1. Small centres are drawn towards the average.",
     )
+
+
+def _round_odds(low: float, high: float, most: int) -> Floats:
+    """Where round odds ratios fall on an axis of log odds."""
+    doublings = 2.0 ** np.arange(-6, 7)
+    finest_first = (
+        np.arange(1, 100) / 20,
+        np.arange(1, 50) / 10,
+        np.arange(1, 25) / 5,
+        np.arange(1, 20) / 2,
+        doublings,
+    )
+    for odds in (*finest_first, doublings**2, doublings**4):
+        places: Floats = np.log(odds)
+        if len(places := places[(low <= places) & (places <= high)]) <= most:
+            break
+    return places
 
 
 def _outliers(comparison: Comparison) -> str:
@@ -63,9 +85,10 @@ def funnel_plot(comparison: Comparison) -> Plot:
     _draw_centres(axes, comparison.centres, sizes, ratios)
     typical = float(np.median(sizes))
     top = 1.12 * max(*ratios, poisson_quantile(typical, 0.999) / typical, 1.5)
+    bottom = min(*ratios, poisson_quantile(typical, 0.001) / typical, 0.6) - 0.08 * top
     axes.set(
         xlim=(0, grid[-1]),
-        ylim=(-0.02 * top, top),
+        ylim=(max(bottom, -0.02 * top), top),
         xlabel="Deaths expected at the average centre",
         ylabel="Observed / expected",
     )

@@ -1,21 +1,24 @@
-"""From a table to a comparison of its centres, in figures and in words."""
+"""From a table to a comparison of its centres."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from risk_calibration.centres.comparison import Centre, Comparison, Form, fit_centres
-from risk_calibration.predictions import Predictions, Years, read_predictions
+import numpy as np
+
+from risk_calibration.centres import wording
+from risk_calibration.centres.comparison import Comparison, Form, fit_centres
+from risk_calibration.measures import Measures, tally
+from risk_calibration.models import Named, models_of
+from risk_calibration.predictions import Predictions, Years, in_natural_order, read_predictions
 from risk_calibration.reports.blocks import Section, Table
-from risk_calibration.reports.numbers import count, counted, fixed, signed, with_interval
-from risk_calibration.sample import NO_LABEL, Incomplete, Layout
+from risk_calibration.reports.numbers import count, counted
+from risk_calibration.sample import MOST_EMPTY_OUTCOMES, NO_LABEL, Incomplete, Layout, Sample
+from risk_calibration.solver import Mask, one_thread
 from risk_calibration.tables import Source
-from risk_scores import InputError, Score, score_named
+from risk_scores import InputError
 from risk_scores.assessment import Json
 from risk_scores.local import Update
 
-_FEW_CENTRES = 5
-_MOST_DESCRIBED = 5
 _FORMS = {
     "slope": "A random intercept for each centre, with the score's intercept and slope fitted again",
     "offset": "A random intercept for each centre, with the score's intercept fitted again and its slope held at 1",
@@ -26,70 +29,20 @@ _FORMS = {
 class Compared:
     predictions: Predictions
     comparison: Comparison
+    gaps: tuple[str, ...] = ()
+    """Where the missing data fall unevenly on the centres, as sentences."""
 
     @property
     def conclusion(self) -> list[str]:
-        return list(self._conclusion())
-
-    def _conclusion(self) -> Iterator[str]:
-        centres, tau = self.comparison.centres, self.comparison.tau
-        outliers = sorted((each for each in centres if each.outlier), key=lambda each: -abs(each.effect))
-        found = [
-            f"{word} than average at {', '.join(names)}"
-            for word, names in (
-                ("higher", self.comparison.outliers("high")),
-                ("lower", self.comparison.outliers("low")),
-            )
-            if names
-        ]
-        if found:
-            yield f"At equal risk, mortality is {'; and '.join(found)}."
-            yield " ".join(map(_described, outliers[:_MOST_DESCRIBED]))
-        else:
-            yield f"None of the {len(centres)} centres stands out from the others at equal risk."
-        if tau:
-            yield (
-                f"Between the {len(centres)} centres, the standard deviation in log odds is {fixed(tau)}: one that "
-                f"lies so far above the average has {fixed(math.exp(tau))} times its odds of death."
-            )
-        else:
-            yield "They differ no more than chance would have it, so every effect is 0. That does not prove them equal."
+        return list(wording.conclusion(self.comparison, self.predictions.event))
 
     @property
     def cautions(self) -> list[str]:
-        centres = self.comparison.centres
-        cautions = list(self.predictions.cautions())
-        if any(each.outlier for each in centres):
-            cautions.append(
-                "An outlier is a reason to look closer, and no verdict on care. Chance, differences in coding and "
-                "risks that the score does not see all make outliers."
-            )
-        if len(centres) < _FEW_CENTRES:
-            cautions.append(
-                f"The spread between only {len(centres)} centres is poorly known, and so are the intervals."
-            )
-        return cautions
+        return [*self.predictions.cautions(), *self.gaps, *wording.cautions(self.comparison)]
 
     @property
     def table(self) -> Table:
-        rows = [
-            (
-                each.centre,
-                count(each.n),
-                count(each.observed),
-                fixed(each.expected_at_average, 1),
-                fixed(each.observed / each.expected_at_average),
-                with_interval(each.effect, each.effect_ci if self.comparison.tau else None, signed),
-                each.outlier or "",
-            )
-            for each in sorted(self.comparison.centres, key=lambda each: -each.effect)
-        ]
-        return Table(
-            f"Centres, by {self.predictions.name}",
-            ("Centre", "Patients", "Deaths", "Expected", "O/E", "Effect", "Outlier"),
-            rows,
-            "Expected deaths are by the score refitted to all centres together. Effects are in log odds.",
-        )
+        return wording.table(self.comparison, self.predictions.name)
 
     def as_json(self) -> Json:
         centres = self.comparison.centres
@@ -108,7 +61,7 @@ class Compared:
         from risk_calibration.reports.page import render
 
         sample = self.predictions.sample
-        patients = f"{count(len(sample))}, with {counted(int(sample.outcome.sum()), 'death')}"
+        patients = f"{count(len(sample))}, with {counted(int(sample.outcome.sum()), self.predictions.event)}"
         caterpillar = [caterpillar_plot({"": self.comparison})] if self.comparison.tau else []
         return render(
             "Comparison of centres",
@@ -122,17 +75,9 @@ class Compared:
         )
 
 
-def _described(centre: Centre) -> str:
-    low, high = map(math.exp, centre.effect_ci)
-    return (
-        f"{centre.centre} had {counted(centre.observed, 'death')} where {count(centre.expected_at_average)} were "
-        f"expected, and {with_interval(math.exp(centre.effect), (low, high))} times the average odds."
-    )
-
-
 def compare(
     table: Source,
-    score: Score | str,
+    score: Named,
     outcome: str,
     centre: str,
     *,
@@ -145,22 +90,15 @@ def compare(
     year: str | None = None,
     subgroup: str | None = None,
 ) -> Compared:
-    """Compare the centres of a file or a frame, under the published score or a local update of it."""
+    """Compare the centres of a file or a frame, under a published or derived score, or a local update of one."""
+    model, *_ = models_of(score, update)
     predictions = read_predictions(
-        table,
-        score_named(score) if isinstance(score, str) else score,
-        outcome,
-        update=update,
-        years=years,
-        layout=layout,
-        death=death,
-        year=year,
-        centre=centre,
-        subgroup=subgroup,
+        table, model, outcome, years=years, layout=layout, death=death, year=year, centre=centre, subgroup=subgroup
     )
     return compare_predictions(predictions, form=form, incomplete=incomplete)
 
 
+@one_thread()
 def compare_predictions(
     predictions: Predictions, *, form: Form = "slope", incomplete: Incomplete | str | None = None
 ) -> Compared:
@@ -171,8 +109,53 @@ def compare_predictions(
         raise InputError(f"{predictions.name} gives no probability, so its slope must be fitted. Use the form slope.")
     named = predictions.keeping(predictions.sample.groups["centre"] != NO_LABEL, "of no named centre")
     settled = replace(named, sample=named.sample.for_fitting(incomplete))
-    sample = settled.sample
-    comparison = fit_centres(settled.log_odds(), sample.outcome, sample.groups["centre"], form=form)
-    if not settled.has_risk:
-        comparison = comparison._replace(centres=tuple(each._replace(expected=None) for each in comparison.centres))
-    return Compared(settled, comparison)
+    if Measures.of_ranking(tally(settled.log_odds(), settled.sample.outcome)).is_backwards:
+        raise InputError(
+            f"{settled.name} ranks these patients backwards, which would turn the best centre into the worst. Check "
+            f"which value of {settled.sample.outcome_name} means death, and name it with --death."
+        )
+    comparison = _fit(settled, form)
+    unfollowed = _shares(named.sample, np.isnan(named.sample.outcome))
+    doubted = list(_doubted(named, comparison, unfollowed, incomplete))
+    centres = (
+        each._replace(
+            expected=each.expected if settled.has_risk else None,
+            outlier=None if each.centre in doubted else each.outlier,
+        )
+        for each in sorted(comparison.centres, key=lambda each: in_natural_order(each.centre))
+    )
+    gaps = wording.gaps(unfollowed, doubted, _shares(named.sample, ~named.sample.is_complete))
+    return Compared(settled, comparison._replace(centres=tuple(centres)), tuple(gaps))
+
+
+def _fit(settled: Predictions, form: Form) -> Comparison:
+    return fit_centres(settled.log_odds(), settled.sample.outcome, settled.sample.groups["centre"], form=form)
+
+
+def _shares(sample: Sample, rows: Mask) -> dict[str, float]:
+    """The centres in which these rows are more than a twentieth, the highest first."""
+    if not rows.any():
+        return {}
+    names, places = np.unique(sample.groups["centre"], return_inverse=True)
+    shares = np.bincount(places, rows) / np.bincount(places)
+    return {
+        str(names[place]): float(shares[place]) for place in np.argsort(-shares) if shares[place] > MOST_EMPTY_OUTCOMES
+    }
+
+
+def _doubted(
+    named: Predictions, comparison: Comparison, unfollowed: dict[str, float], incomplete: Incomplete | str | None
+) -> Iterator[str]:
+    """Outliers that would be none if their empty outcomes fell the other way.
+
+    A centre that records its deaths and not its survivors looks deadly, however few rows of the table that is.
+    """
+    sample = named.sample
+    for side, outcome in (("high", 0), ("low", 1)):
+        if suspects := [
+            each.centre for each in comparison.centres if each.outlier == side and each.centre in unfollowed
+        ]:
+            is_filled = np.isnan(sample.outcome) & np.isin(sample.groups["centre"], suspects)
+            filled = replace(sample, outcome=np.where(is_filled, outcome, sample.outcome))
+            again = _fit(replace(named, sample=filled.for_fitting(incomplete)), comparison.form)
+            yield from (each.centre for each in again.centres if each.centre in suspects and each.outlier != side)

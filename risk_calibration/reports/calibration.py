@@ -30,8 +30,8 @@ def calibration_plot(series: Mapping[str, Tally]) -> Plot:
     plain.set_title("Plain scale")
     spread.set_title("Logarithmic scale, to show low risks")
     square(plain)
-    lowest = min(float(tenths.expected[0] / tenths.n[0]) for tenths in map(tenths_of_risk, series.values()))
-    _square_logarithmic(spread, lowest / 3, plain.get_xlim()[1])
+    shares = (np.divide([each.observed, each.expected], each.n) for each in map(tenths_of_risk, series.values()))
+    _square_logarithmic(spread, min(each[each > 0].min() for each in shares) / 2, plain.get_xlim()[1])
     if len(series) > 1:
         legend_below(plain)
     totals = (
@@ -39,7 +39,11 @@ def calibration_plot(series: Mapping[str, Tally]) -> Plot:
         f"{numbers.percent(float(np.average(rows.risk, weights=rows.counts)))} were predicted to."
         for name, rows in series.items()
     )
-    return finish(figure, alt=f"Calibration plot. {' '.join(totals)}", caption=f"Calibration. {HOW_TO_READ}")
+    return finish(
+        figure,
+        alt=f"Calibration plot. {' '.join(totals)}",
+        caption=f"Calibration. {HOW_TO_READ} Where nobody died, the logarithmic scale shows the interval alone.",
+    )
 
 
 def draw_calibration(axes: Axes, rows: Tally, place: int, name: str) -> None:

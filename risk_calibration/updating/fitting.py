@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from risk_calibration.predictions import Predictions, Years, other_outcome
+from risk_calibration.models import other_outcome
+from risk_calibration.predictions import Predictions, Years
 from risk_calibration.reports.numbers import counted
 from risk_calibration.sample import NO_LABEL, Incomplete, Sample
 from risk_calibration.solver import Mask, one_thread

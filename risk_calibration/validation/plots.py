@@ -1,9 +1,10 @@
 """A validation's own plots. Calibration is drawn by the plots that all reports share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from risk_calibration.curves import decision_curve, roc_curve
@@ -25,17 +26,20 @@ from risk_calibration.reports.figures import (
 from risk_calibration.reports.numbers import fixed, percent
 from risk_calibration.validation.results import PointTotal
 
+_LONGEST_NAME = 44
+
 
 @drawing
 def ranking_plot(series: Mapping[str, Tally]) -> Plot:
     figure, (roc, precision) = panels(2, height=4.1)
     for place, (name, rows) in enumerate(series.items()):
         alarms, found = roc_curve(rows)
-        roc.plot(alarms, found, label=f"{label(name)} (AUC {fixed(auc(rows), 3)})", **stroke(place))
+        roc.plot(alarms, found, label=f"{label(name, _LONGEST_NAME)} (AUC {fixed(auc(rows), 3)})", **stroke(place))
         deaths = found[:-1] * rows.deaths.sum()
         right = deaths / (deaths + alarms[:-1] * rows.survivors.sum())
         precision.plot(found, np.append(right, right[-1]), drawstyle="steps-post", **stroke(place))
     roc.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
+    precision.axhline(rows.deaths.sum() / rows.counts.sum(), linestyle="--", color=GREY, linewidth=1)
     roc.set(title="ROC curve", xlabel="Survivors flagged", ylabel="Deaths flagged")
     precision.set(title="Precision and recall", xlabel="Deaths flagged", ylabel="Flagged patients who died")
     for axes in (roc, precision):
@@ -48,7 +52,7 @@ def ranking_plot(series: Mapping[str, Tally]) -> Plot:
         figure,
         alt=f"ROC and precision-recall curves, with their areas. {' '.join(areas)}",
         caption="What happens as the cut for flagging a patient is lowered. Higher curves are better; the dashed "
-        "line is chance.",
+        "lines are chance.",
     )
 
 
@@ -57,7 +61,7 @@ def decision_plot(series: Mapping[str, Tally]) -> Plot:
     figure, (axes,) = panels()
     _draw_decisions(axes, series)
     axes.set(xlabel="Risk at which one would act", ylabel="Net deaths found in 100 patients")
-    legend_below(axes, columns=4)
+    legend_below(axes, columns=3 if len(series) == 1 else 2)
     curves = {name: decision_curve(rows) for name, rows in series.items()}
     at_five = (
         f"{name}: {fixed(100 * np.interp(0.05, each.threshold, each.net_benefit))}." for name, each in curves.items()
@@ -75,19 +79,11 @@ def points_plot(totals: Sequence[PointTotal]) -> Plot:
     figure, (axes, sizes) = panels(2, columns=1, height=2.2)
     axes.get_gridspec().set_height_ratios([3.2, 1])  # type: ignore[union-attr]
     sizes.sharex(axes)
-    points = [each.points for each in totals]
-    axes.vlines(points, *np.transpose([each.observed_ci for each in totals]), color=BLUE, linewidth=0.9, alpha=0.45)
-    axes.plot(
-        points, [each.observed for each in totals], "o", color=BLUE, label="Observed, with its interval", clip_on=False
-    )
-    if predicted := [each.predicted for each in totals if each.predicted is not None]:
-        axes.plot(points, predicted, color=ORANGE, label="Predicted")
-    axes.set(ylabel="Mortality", ylim=(0, None))
-    axes.yaxis.set_major_formatter(PERCENT)
+    _draw_totals(axes, totals)
+    axes.set_ylabel("Mortality")
     axes.tick_params(labelbottom=False)
-    sizes.bar(points, [each.n for each in totals], color=GREY)
+    sizes.bar([each.points for each in totals], [each.n for each in totals], color=GREY)
     sizes.set(xlabel="Points", ylabel="Patients")
-    sizes.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
     legend_below(axes)
     ends = (f"{percent(each.observed)} at {each.points:g} points" for each in (totals[0], totals[-1]))
     return finish(
@@ -116,6 +112,7 @@ def groups_plot(grouping: str, groups: Sequence[tuple[str, Measures]]) -> Plot:
         if ideal:
             axes.axvline(ideal, color=GREY, linestyle="--", linewidth=1)
         axes.set(title=title, ylim=(len(groups) - 0.5, -0.5))
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.set_yticks(range(len(groups)), [label(group) for group, _ in groups])
         axes.tick_params(axis="y", length=0, labelleft=axes is all_axes[0])
     return finish(
@@ -127,43 +124,72 @@ def groups_plot(grouping: str, groups: Sequence[tuple[str, Measures]]) -> Plot:
 
 
 @drawing
+def group_points_plot(grouping: str, groups: Mapping[str, Sequence[PointTotal]]) -> Plot:
+    figure, own = _small_panels(groups, "Points", "Mortality", share=True)
+    for group, totals in groups.items():
+        _draw_totals(own[group], totals, size=2.5)
+    return finish(
+        figure,
+        alt=f"Mortality for each point total in each {grouping}: {', '.join(groups)}.",
+        caption=f"Mortality for each point total, by {grouping}. Dots are observed, and a line is what was predicted.",
+    )
+
+
+@drawing
 def group_calibration_plot(grouping: str, groups: Mapping[str, Tally]) -> Plot:
-    figure, all_axes = panels(len(groups), columns=3 if len(groups) in (5, 6, 9) else 4, height=2.4)
-    for axes, (group, rows) in zip(all_axes, groups.items(), strict=True):
-        draw_calibration(axes, rows, 0, group)
-        square(axes, ticks=3)
-        axes.set(title=label(group, 22), xlabel="", ylabel="")
-    figure.supxlabel("Predicted", fontsize=10)
-    figure.supylabel("Observed", fontsize=10)
+    figure, own = _small_panels(groups, "Predicted", "Observed")
+    for group, rows in groups.items():
+        draw_calibration(own[group], rows, 0, group)
+        square(own[group], ticks=4)
+        own[group].set(xlabel="", ylabel="")
     return finish(
         figure,
         alt=f"A calibration plot for each {grouping}: {', '.join(groups)}.",
-        caption=f"Calibration by {grouping}. {HOW_TO_READ}",
+        caption=f"Calibration by {grouping}, each on its own scale. {HOW_TO_READ}",
     )
 
 
 @drawing
 def group_decision_plot(grouping: str, groups: Mapping[str, Tally]) -> Plot:
-    figure, all_axes = panels(len(groups), columns=3 if len(groups) in (5, 6, 9) else 4, height=2)
-    for axes, (group, rows) in zip(all_axes, groups.items(), strict=True):
-        _draw_decisions(axes, {group: rows})
-        axes.set_title(label(group, 22))
-    figure.supxlabel("Risk at which one would act", fontsize=10)
-    figure.supylabel("Net deaths found in 100", fontsize=10)
+    figure, own = _small_panels(groups, "Risk at which one would act", "Net deaths found in 100")
+    for group, rows in groups.items():
+        _draw_decisions(own[group], {group: rows})
     return finish(
         figure,
         alt=f"A decision curve for each {grouping}: {', '.join(groups)}.",
-        caption=f"Decision curves by {grouping}. The dashed line is acting on everyone.",
+        caption=f"Decision curves by {grouping}, each on its own scale. The dashed line is acting on everyone.",
     )
+
+
+def _small_panels(groups: Collection[str], x: str, y: str, *, share: bool = False) -> tuple[Figure, dict[str, Axes]]:
+    figure, all_axes = panels(len(groups), columns=3 if len(groups) in (5, 6, 9) else 4, height=2.2, share=share)
+    for axes, group in zip(all_axes, groups, strict=True):
+        axes.set_title(label(group, 20))
+        axes.tick_params(labelsize=8.5)
+    figure.supxlabel(x, fontsize=10)
+    figure.supylabel(y, fontsize=10)
+    return figure, dict(zip(groups, all_axes, strict=True))
+
+
+def _draw_totals(axes: Axes, totals: Sequence[PointTotal], size: float = 4.5) -> None:
+    points, observed = [each.points for each in totals], [each.observed for each in totals]
+    axes.vlines(points, *np.transpose([each.observed_ci for each in totals]), color=BLUE, linewidth=size / 5, alpha=0.4)
+    axes.plot(points, observed, "o", color=BLUE, markersize=size, label="Observed, with its interval")
+    if predicted := [each.predicted for each in totals if each.predicted is not None]:
+        axes.plot(points, predicted, color=ORANGE, label="Predicted")
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(PERCENT)
 
 
 def _draw_decisions(axes: Axes, series: Mapping[str, Tally]) -> None:
     """All are of the same patients."""
+    mortality = max(rows.deaths.sum() / rows.counts.sum() for rows in series.values())
+    furthest, lowest = min(0.5, max(0.1, 10 * mortality)), -mortality / 4
     for place, (name, rows) in enumerate(series.items()):
         curve = decision_curve(rows)
-        axes.plot(curve.threshold, 100 * curve.net_benefit, label=label(name), **stroke(place))
+        axes.plot(curve.threshold, 100 * curve.net_benefit, label=label(name, _LONGEST_NAME), **stroke(place))
+        lowest = min(lowest, 1.1 * curve.net_benefit[curve.threshold <= furthest].min())
     axes.plot(curve.threshold, 100 * curve.treat_all, "--", color=GREY, linewidth=1.1, label="Act on everyone")
     axes.axhline(0, color=INK, linewidth=0.8, label="Act on no one")
-    mortality = rows.deaths.sum() / rows.counts.sum()
-    axes.set(xlim=(0, min(0.5, max(0.1, 10 * mortality))), ylim=(-25 * mortality, 105 * mortality))
+    axes.set(xlim=(0, furthest), ylim=(100 * lowest, 105 * mortality))
     axes.xaxis.set_major_formatter(PERCENT)

@@ -9,7 +9,6 @@ from risk_calibration.reports.calibration import calibration_plot
 from risk_calibration.reports.page import render
 from risk_calibration.validation import plots, tables
 from risk_calibration.validation.results import Validated
-from risk_calibration.validation.wording import can_judge
 
 if TYPE_CHECKING:
     from risk_calibration.validation.running import Validation
@@ -39,7 +38,7 @@ _GLOSSARY = Table(
             "Hosmer-Lemeshow (H-L)",
             "Tests of fit, by tenth of the patients (C) and by steps of 10% in risk (H). "
             "In a large table even a harmless misfit gives a small p",
-            "Large p",
+            "Large\N{NO-BREAK SPACE}p",
         ),
     ),
     text_columns=3,
@@ -51,12 +50,12 @@ def report(validation: Validation) -> str:
     facts: dict[str, dict[str, None]] = {}
     for name, fact in (fact for each in scores for fact in each.predictions.facts().items()):
         facts.setdefault(name, {})[fact] = None
-    titles = dict.fromkeys(each.name.removesuffix(", updated") for each in scores)
+    titles = dict.fromkeys(each.predictions.title for each in scores)
     return render(
         f"Validation: {', '.join(titles)}",
         conclusion=validation.conclusion,
         cautions=validation.cautions,
-        facts={name: ". ".join(each) for name, each in facts.items()},
+        facts={name: "; ".join(each) for name, each in facts.items()},
         sections=[section for section in _sections(validation) if section.blocks],
     )
 
@@ -81,7 +80,7 @@ def _sections(validation: Validation) -> Iterator[Section]:
     bounds = (
         table for score in scores for cells in (tables.MAIN, tables.FURTHER) for table in tables.bounds(score, cells)
     )
-    yield Section("Every measure", [*tables.every_measure(scores), *bounds])
+    yield Section("The figures", [*tables.every_measure(scores), *bounds])
     for score in scores:
         yield from (Section(of(f"By {grouping}", score), list(_groups(score, grouping))) for grouping in score.by)
     yield Section("Details", [*(table for score in scores for table in _details(score)), _GLOSSARY])
@@ -90,7 +89,7 @@ def _sections(validation: Validation) -> Iterator[Section]:
 def _series(score: Validated) -> dict[str, Tally]:
     """The complete rows if they are enough to judge by, and otherwise all rows at both ends."""
     first, *others = (each for each in score.overall.scenarios if each.empty_outcomes == "left out")
-    shown = others if others and not can_judge(first.measures) else [first]
+    shown = others if others and not first.measures.can_judge else [first]
     return {tables.scenario_name(each, score.overall).capitalize() or score.name: each.rows for each in shown}
 
 
@@ -116,12 +115,16 @@ def _usefulness(series: Mapping[str, Tally], with_risk: Mapping[str, Tally]) -> 
 
 
 def _groups(score: Validated, grouping: str) -> Iterator[Block]:
-    judged = {group: each.scenarios[0] for group, each in score.by[grouping].items() if can_judge(each.measures)}
+    judged = {group: each.scenarios[0] for group, each in score.by[grouping].items() if each.measures.can_judge}
     if 1 < len(judged) <= _MOST_LISTED and any(each.measures.auc_ci for each in judged.values()):
         yield plots.groups_plot(grouping, [(group, each.measures) for group, each in judged.items()])
     yield tables.by_group(score, grouping, tables.MAIN)
     yield tables.by_group(score, grouping, tables.FURTHER)
-    if 1 < len(judged) <= _MOST_PANELS and score.overall.has_risk:
+    if not 1 < len(judged) <= _MOST_PANELS:
+        return
+    if score.overall.point_totals:
+        yield plots.group_points_plot(grouping, {group: score.by[grouping][group].point_totals for group in judged})
+    if score.overall.has_risk:
         series = {group: each.rows for group, each in judged.items()}
         yield plots.group_calibration_plot(grouping, series)
         yield plots.group_decision_plot(grouping, series)

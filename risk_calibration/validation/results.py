@@ -10,7 +10,7 @@ from risk_calibration.curves import calibration_curve, decision_curve
 from risk_calibration.distributions import wilson_interval
 from risk_calibration.documents import as_json
 from risk_calibration.measures import Interval, Measures, Tally, measure, tally
-from risk_calibration.predictions import Predictions
+from risk_calibration.predictions import Predictions, in_natural_order
 from risk_calibration.sample import MOST_EMPTY_OUTCOMES, End
 from risk_calibration.solver import Mask, expit, merge_equal
 from risk_scores.assessment import Json
@@ -63,6 +63,22 @@ class Result:
         """The scenarios that have any rows."""
         return [each for each in self.scenarios if each.measures.n]
 
+    @property
+    def has_outcome_bounds(self) -> bool:
+        return any(each.empty_outcomes != "left out" for each in self.extremes)
+
+    @property
+    def extremes(self) -> list[Scenario]:
+        """Those that leave out least. The number of deaths, and the number expected, lie between theirs."""
+        ends = [each for each in self.scenarios if each.ranges != "left out"] or self.scenarios
+        return [each for each in ends if each.empty_outcomes != "left out"] or list(ends)
+
+    @property
+    def ratio_bounds(self) -> Interval | None:
+        """The least and the greatest O/E that the missing data allow, if any are missing."""
+        ratios = [each.measures.oe for each in self.extremes if each.measures.oe is not None]
+        return (min(ratios), max(ratios)) if len(ratios) > 1 else None
+
     def as_json(self) -> Json:
         first, *bounds = self.scenarios
         has_curves = self.has_risk and first.measures.n > 0
@@ -70,6 +86,7 @@ class Result:
             **first.measures.as_json(),
             "rows_with_a_range": self.ranges,
             "rows_with_no_outcome": self.empty_outcomes,
+            "oe_bounds": as_json(self.ratio_bounds),
             "bounds": [each.as_json() for each in bounds],
             "point_totals": as_json(self.point_totals),
             "calibration_curve": as_json(calibration_curve(first.rows)) if has_curves else None,
@@ -120,7 +137,8 @@ def results_by(predictions: Predictions, grouping: str) -> dict[str, Result]:
     if len(labels) > _MOST_GROUPS:
         raise InputError(f"Grouping by {grouping} gives {len(labels):,} groups, and the limit is {_MOST_GROUPS}.")
     members = np.split(np.argsort(places, kind="stable"), sizes.cumsum()[:-1])
-    return {str(name): result_of(predictions.where(rows)) for name, rows in zip(labels.tolist(), members, strict=True)}
+    rows = dict(zip(map(str, labels.tolist()), members, strict=True))
+    return {name: result_of(predictions.where(rows[name])) for name in sorted(rows, key=in_natural_order)}
 
 
 def _scenarios(predictions: Predictions, ranges: Ranges, end: End, rows: Mask) -> Iterator[Scenario]:

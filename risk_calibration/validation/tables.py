@@ -70,7 +70,7 @@ def _lines(cells: Cells, named: Named) -> list[list[str]]:
 def listing(caption: str, heading: str, named: Named, cells: Cells) -> Table:
     """A row for each set of measures."""
     header, *rows = zip([heading, *(name for name, _ in named)], *_lines(cells, named), strict=True)
-    return Table(caption, header, rows)
+    return Table(f"{caption}: further measures" if cells is FURTHER else caption, header, rows)
 
 
 def scenario_name(scenario: Scenario, result: Result) -> str:
@@ -99,7 +99,10 @@ def every_measure(scores: Sequence[Validated]) -> Iterator[Table]:
 def bounds(score: Validated, cells: Cells) -> Iterator[Table]:
     if len(score.overall.scenarios) > 1:
         yield listing(
-            f"{score.name}, as the missing data are taken", "Rows", scenarios_of([("", score.overall)]), cells
+            f"{score.name}, under each way of taking the missing data",
+            "Rows",
+            scenarios_of([("", score.overall)]),
+            cells,
         )
 
 
@@ -109,14 +112,31 @@ def by_group(score: Validated, grouping: str, cells: Cells) -> Table:
     )
 
 
+def _groups_in_brief(score: Validated, grouping: str) -> Table:
+    """One line for each group, however much is missing."""
+    results = score.by[grouping]
+    named = [(group, each.measures) for group, each in results.items()]
+    table = listing(f"{score.name}, by {grouping}", grouping.capitalize(), named, BRIEF)
+    if all(len(each.scenarios) == 1 for each in results.values()):
+        return table
+    table = table._replace(note="These are the complete rows with a known outcome. --report and --json give the rest.")
+    ratios = [each.ratio_bounds for each in results.values()]
+    cells = [" to ".join(map(fixed, each)) if each else NONE for each in ratios]
+    return _with_column(table, "O/E bounds", cells) if any(ratios) else table
+
+
+def _with_column(table: Table, heading: str, cells: Iterable[str]) -> Table:
+    rows = [(*row, cell) for row, cell in zip(table.rows, cells, strict=True)]
+    return table._replace(header=(*table.header, heading), rows=rows)
+
+
 def side_by_side(shared: Sequence[Paired]) -> Table:
     table = listing("On the same patients", "Score", [(each.name, each.result.measures) for each in shared], BRIEF)
     gaps = (
         with_interval(gap.auc_difference, gap.auc_difference_ci, partial(signed, decimals=3)) if gap else NONE
         for gap in (each.against_first for each in shared)
     )
-    rows = [(*row, gap) for row, gap in zip(table.rows, gaps, strict=True)]
-    return Table(table.caption, (*table.header, "AUC less the first's"), rows)
+    return _with_column(table, "AUC less the first's", gaps)
 
 
 def point_totals(score: Validated) -> Table:
@@ -150,4 +170,4 @@ def short(scores: Sequence[Validated], shared: Sequence[Paired]) -> Iterator[Tab
         yield side_by_side(shared)
     for score in scores:
         yield from bounds(score, BRIEF)
-        yield from (by_group(score, grouping, BRIEF) for grouping in score.by)
+        yield from (_groups_in_brief(score, grouping) for grouping in score.by)

@@ -1,94 +1,119 @@
 """A validation in plain words. Nothing is claimed that the intervals, or the bounds on missing data, leave open."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 
-from risk_calibration.measures import Interval, Measures
+from risk_calibration.measures import FEWEST_TO_JUDGE, Interval, Measures
 from risk_calibration.reports.numbers import count, counted, fixed, percent, signed, with_interval
 from risk_calibration.validation.pairs import Paired
 from risk_calibration.validation.results import Result, Validated
 
-_FEWEST_TO_JUDGE = 10
 _ENOUGH = 100  # of each outcome, for a precise validation (Vergouwe 2005)
 
 
 def conclusion(scores: Sequence[Validated], shared: Sequence[Paired]) -> Iterator[str]:
+    """Paragraphs. Of several scores, each gets only its verdict."""
     for each in scores:
-        yield headline(each.name, each.overall)
-        if can_judge(each.overall.measures):
-            yield " ".join(_details(each))
+        found = each.overall.measures
+        if found.is_backwards:
+            yield (
+                f"{each.name} ranks patients backwards here, with an AUC of {_area(found)}. Check which value of "
+                f"{each.predictions.sample.outcome_name} means death, and name it with --death."
+            )
+        elif len(scores) > 1:
+            yield _verdict(each) + (f" Its AUC is {_area(found)}{_basis(each.overall)}." if found.can_judge else "")
+        else:
+            yield _verdict(each)
+            yield from filter(None, map(" ".join, _details(each)))
     for paired in shared[1:]:
-        if (gap := paired.against_first) and can_judge(paired.result.measures):
+        if (gap := paired.against_first) and paired.result.measures.can_judge:
             yield _ranking_against(shared[0].name, paired, gap.auc_difference, gap.auc_difference_ci)
 
 
-def headline(name: str, result: Result) -> str:
-    first, filled = result.measures, [each.measures for each in result.filled]
-    known = max((each.measures for each in result.filled if each.empty_outcomes == "left out"), key=lambda each: each.n)
-    if not can_judge(known):
-        return f"{name} cannot be judged on {counted(known.deaths, 'death')} in {counted(known.n, 'patient')}."
+def _verdict(score: Validated) -> str:
+    name, result, event = score.name, score.overall, score.predictions.event
+    found = max(
+        (each.measures for each in result.scenarios if each.empty_outcomes == "left out"), key=lambda each: each.n
+    )
+    if not found.can_judge:
+        which = " whose outcome is known" if result.empty_outcomes else ""
+        return (
+            f"{name} cannot be judged on {counted(found.deaths, event)} in {counted(found.n, 'patient')}{which}: "
+            f"that takes at least {FEWEST_TO_JUDGE} patients with each outcome."
+        )
     if not result.has_risk:
         return f"{name} gives points and no probability, so only its ranking of patients can be judged."
-    ratios = [each.oe for each in filled if each.oe is not None]
-    sides = {_side(each.oe_ci, 1) for each in filled}
-    bounds = f"from {fixed(min(ratios))} to {fixed(max(ratios))} times those predicted"
+    sides = {_side(each.measures.oe_ci, 1) for each in result.extremes}
+    verdicts = {
+        -1: f"{name} predicts too many {event}s here",
+        0: f"{name} shows no clear error in the number of {event}s that it predicts",
+        1: f"{name} predicts too few {event}s here",
+    }
+    if (ratios := result.ratio_bounds) is None:
+        had = "died" if event == "death" else "had one"
+        seen = f"{found.deaths:,} of {found.n:,} patients {had}"
+        return f"{verdicts[sides.pop()]}: {seen}, and it expected {count(found.expected)}."
+    bounds = f"from {fixed(ratios[0])} to {fixed(ratios[1])} times those predicted"
     if len(sides) > 1:
-        return f"Missing data leave open whether {name} predicts the right number of deaths: they may be {bounds}."
-    verdict = {
-        -1: f"{name} predicts too many deaths here",
-        0: f"{name} shows no clear error in the number of deaths that it predicts",
-        1: f"{name} predicts too few deaths here",
-    }[sides.pop()]
-    if len(result.scenarios) > 1:
-        return f"{verdict}, however the missing data are taken: deaths are {bounds}."
-    return f"{verdict}: {first.deaths:,} of {first.n:,} patients died, and it expected {count(first.expected)}."
-
-
-def can_judge(measures: Measures) -> bool:
-    return min(measures.deaths, measures.n - measures.deaths) >= _FEWEST_TO_JUDGE
+        return f"Missing data leave open whether {name} predicts the right number of {event}s: they may be {bounds}."
+    return f"{verdicts[sides.pop()]}, at either bound of the missing data: {event}s are {bounds}."
 
 
 def _side(interval: Interval | None, ideal: float) -> int:
     return 0 if interval is None else (interval[0] > ideal) - (interval[1] < ideal)
 
 
-def _details(score: Validated) -> Iterator[str]:
-    found = score.overall.measures
-    if len(score.overall.scenarios) > 1:
-        yield f"What follows holds for the {found.n:,} complete rows with a known outcome."
-    if found.oe is not None:
-        yield f"Observed over expected deaths (O/E) is {with_interval(found.oe, found.oe_ci)}."
+def _area(found: Measures) -> str:
+    return with_interval(found.auc, found.auc_ci, lambda value: fixed(value, 3))
+
+
+def _basis(result: Result) -> str:
+    return f" on the {result.measures.n:,} complete rows with a known outcome" if len(result.scenarios) > 1 else ""
+
+
+def _details(score: Validated) -> Iterator[Iterable[str]]:
+    """The sentences of each paragraph."""
+    result, predictions = score.overall, score.predictions
+    if not (found := result.measures).can_judge:
+        return
+    if basis := _basis(result):
+        yield [f"What follows rests{basis}, which may differ from the rest."]
+    yield _calibration(found, predictions.event)
     if found.auc is not None:
-        area = with_interval(found.auc, found.auc_ci, lambda value: fixed(value, 3))
-        yield (
-            f"Of one patient who died and one who survived, it rates the first higher {100 * found.auc:.0f} times in "
-            f"100, where chance gives 50: the AUC is {area}."
-        )
+        pair = "who died and one who survived" if predictions.event == "death" else "with an event and one without"
+        yield [
+            f"Given one patient {pair}, it rates the first higher {100 * found.auc:.0f} times in 100, where chance "
+            f"gives 50. That is an AUC of {_area(found)}."
+        ]
+    yield _across_groups(score)
+    if predictions.sample.score and not basis:
+        if not result.has_risk:
+            yield ["A local update (periop update) can fit a probability to its points."]
+        elif _side(found.oe_ci, 1) or _side(found.slope_ci, 1):
+            yield ["A local update (periop update) can fit its figures to these patients."]
+
+
+def _calibration(found: Measures, event: str) -> Iterator[str]:
+    if found.oe is not None:
+        yield f"The ratio of observed to expected {event}s (O/E) is {with_interval(found.oe, found.oe_ci)}; 1 is ideal."
     if found.slope_ci:
         spread = {
-            -1: "are spread too widely",
-            0: "are not clearly too spread or too close",
-            1: "lie too close together",
-        }
-        slope = with_interval(found.slope, found.slope_ci)
-        yield f"Its high and low risks {spread[_side(found.slope_ci, 1)]}: the calibration slope is {slope}."
-    yield from _across_groups(score)
-    if not score.predictions.update and score.predictions.sample.score:
-        if not score.overall.has_risk:
-            yield "`periop update` can fit a probability to its points."
-        elif len(score.overall.scenarios) == 1 and (_side(found.oe_ci, 1) or _side(found.slope_ci, 1)):
-            yield "`periop update` can correct its figures for these patients."
+            -1: "It sets high and low risks too far apart",
+            0: "It shows no clear error in how far apart it sets high and low risks",
+            1: "It sets high and low risks too close together",
+        }[_side(found.slope_ci, 1)]
+        yield f"{spread}: the calibration slope is {with_interval(found.slope, found.slope_ci)}."
 
 
 def _across_groups(score: Validated) -> Iterator[str]:
     what = "O/E" if score.overall.has_risk else "the AUC"
     for grouping, results in score.by.items():
-        judged = {group: each.measures for group, each in results.items() if can_judge(each.measures)}
+        judged = {group: each.measures for group, each in results.items() if each.measures.can_judge}
         values = [(value, group) for group, each in judged.items() if (value := each.oe or each.auc) is not None]
         if len(values) > 1:
             (low, lowest), (high, highest) = min(values, key=itemgetter(0)), max(values, key=itemgetter(0))
-            which = "" if len(judged) == len(results) else ", where there are ten deaths or more"
+            which = "" if len(judged) == len(results) else f", where there are ten {score.predictions.event}s or more"
             yield f"By {grouping}{which}, {what} runs from {fixed(low)} ({lowest}) to {fixed(high)} ({highest})."
 
 
@@ -123,7 +148,7 @@ def _gaps(score: Validated) -> Iterator[str]:
     if result.empty_outcomes:
         share = percent(result.empty_outcomes / result.rows)
         opening = f"The outcome is empty in {counted(result.empty_outcomes, 'row')} ({share})"
-        if any(each.empty_outcomes != "left out" for each in result.scenarios):
+        if result.has_outcome_bounds:
             yield (
                 f"{opening}. An empty outcome is not survival, and leaving those rows out inflates mortality, so "
                 "measures are also given as if all of them survived and as if all died."

@@ -182,7 +182,7 @@ def _present(found: Validation | Compared, tables: Iterable[Table], report: Path
         print_json(found.as_json())
     else:
         headline, *rest = found.conclusion
-        terminal.say(headline, *([""] if rest else []), *rest)
+        terminal.say(headline, *(line for paragraph in rest for line in ("", paragraph)))
         for table in tables:
             terminal.print_table(table)
         terminal.say(*(f"Note: {caution}" for caution in found.cautions))

@@ -1,7 +1,7 @@
 """Scores side by side on the same patients: each on its own rows would compare the patients, and not the scores."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from risk_calibration.distributions import Z, chi_square_tail
 from risk_calibration.documents import as_json
 from risk_calibration.measures import Interval, placements, tally
 from risk_calibration.predictions import Predictions
+from risk_calibration.reports.numbers import signed, with_interval
 from risk_calibration.solver import Floats, Mask
 from risk_calibration.validation.results import Result, result_of
 from risk_scores.assessment import Json
@@ -19,6 +20,10 @@ class Difference(NamedTuple):
     auc_difference: float
     auc_difference_ci: Interval
     p_value: float
+
+    @property
+    def in_words(self) -> str:
+        return with_interval(self.auc_difference, self.auc_difference_ci, partial(signed, decimals=4))
 
 
 class Paired(NamedTuple):

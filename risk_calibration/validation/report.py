@@ -82,7 +82,9 @@ def _sections(validation: Validation) -> Iterator[Section]:
     )
     yield Section("The figures", [*tables.every_measure(scores), *bounds])
     for score in scores:
-        yield from (Section(of(f"By {grouping}", score), list(_groups(score, grouping))) for grouping in score.by)
+        yield from (
+            Section(of(f"By {grouping}", score), list(_groups(score, grouping))) for grouping in score.groupings
+        )
     yield Section("Details", [*(table for score in scores for table in _details(score)), _GLOSSARY])
 
 

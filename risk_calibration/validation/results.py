@@ -109,6 +109,11 @@ class Validated(NamedTuple):
     def name(self) -> str:
         return self.predictions.name
 
+    @property
+    def groupings(self) -> list[str]:
+        """Those that part the rows, and so are worth showing."""
+        return [grouping for grouping, results in self.by.items() if len(results) > 1]
+
     def as_json(self) -> Json:
         by = {
             grouping: [{"group": group, **result.as_json()} for group, result in results.items()]

@@ -6,7 +6,7 @@ from itertools import batched
 
 from risk_calibration.measures import HosmerLemeshow, Measures
 from risk_calibration.reports.blocks import Table
-from risk_calibration.reports.numbers import NONE, count, fixed, p_value, percent, signed, with_interval
+from risk_calibration.reports.numbers import NONE, count, fixed, p_value, percent, with_interval
 from risk_calibration.validation.pairs import Paired
 from risk_calibration.validation.results import Result, Scenario, Validated
 
@@ -132,10 +132,7 @@ def _with_column(table: Table, heading: str, cells: Iterable[str]) -> Table:
 
 def side_by_side(shared: Sequence[Paired]) -> Table:
     table = listing("On the same patients", "Score", [(each.name, each.result.measures) for each in shared], BRIEF)
-    gaps = (
-        with_interval(gap.auc_difference, gap.auc_difference_ci, partial(signed, decimals=3)) if gap else NONE
-        for gap in (each.against_first for each in shared)
-    )
+    gaps = (each.against_first.in_words if each.against_first else NONE for each in shared)
     return _with_column(table, "AUC less the first's", gaps)
 
 
@@ -170,4 +167,4 @@ def short(scores: Sequence[Validated], shared: Sequence[Paired]) -> Iterator[Tab
         yield side_by_side(shared)
     for score in scores:
         yield from bounds(score, BRIEF)
-        yield from (_groups_in_brief(score, grouping) for grouping in score.by)
+        yield from (_groups_in_brief(score, grouping) for grouping in score.groupings)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 
 from risk_calibration.measures import FEWEST_TO_JUDGE, Interval, Measures
-from risk_calibration.reports.numbers import count, counted, fixed, percent, signed, with_interval
-from risk_calibration.validation.pairs import Paired
+from risk_calibration.reports.numbers import count, counted, fixed, percent, with_interval
+from risk_calibration.validation.pairs import Difference, Paired
 from risk_calibration.validation.results import Result, Validated
 
 _ENOUGH = 100  # of each outcome, for a precise validation (Vergouwe 2005)
@@ -26,9 +26,10 @@ def conclusion(scores: Sequence[Validated], shared: Sequence[Paired]) -> Iterato
         else:
             yield _verdict(each)
             yield from filter(None, map(" ".join, _details(each)))
-    for paired in shared[1:]:
-        if (gap := paired.against_first) and paired.result.measures.can_judge:
-            yield _ranking_against(shared[0].name, paired, gap.auc_difference, gap.auc_difference_ci)
+    if shared and (patients := shared[0].result.measures).can_judge:
+        rankings = [_ranking(each.name, each.against_first) for each in shared if each.against_first]
+        if rankings:
+            yield f"Against {shared[0].name}, on the {patients.n:,} patients that the scores share: {'; '.join(rankings)}."
 
 
 def _verdict(score: Validated) -> str:
@@ -56,7 +57,10 @@ def _verdict(score: Validated) -> str:
         return f"{verdicts[sides.pop()]}: {seen}, and it expected {count(found.expected)}."
     bounds = f"from {fixed(ratios[0])} to {fixed(ratios[1])} times those predicted"
     if len(sides) > 1:
-        return f"Missing data leave open whether {name} predicts the right number of {event}s: they may be {bounds}."
+        return (
+            f"Missing data leave open whether {name} predicts the right number of {event}s: before allowing for "
+            f"chance, they may be {bounds}."
+        )
     return f"{verdicts[sides.pop()]}, at either bound of the missing data: {event}s are {bounds}."
 
 
@@ -117,13 +121,11 @@ def _across_groups(score: Validated) -> Iterator[str]:
             yield f"By {grouping}{which}, {what} runs from {fixed(low)} ({lowest}) to {fixed(high)} ({highest})."
 
 
-def _ranking_against(first: str, other: Paired, difference: float, interval: Interval) -> str:
-    opening = f"On the {other.result.measures.n:,} patients that the scores share,"
-    if interval == (0, 0):
-        return f"{opening} {other.name} ranks them just as {first} does."
-    how = {-1: "worse", 0: "not clearly better or worse", 1: "better"}[_side(interval, 0)]
-    gap = with_interval(difference, interval, lambda value: signed(value, 3))
-    return f"{opening} {other.name} ranks them {how} than {first}: the AUC differs by {gap}."
+def _ranking(name: str, gap: Difference) -> str:
+    if gap.auc_difference_ci == (0, 0):
+        return f"{name} ranks them just the same"
+    how = {-1: "worse", 0: "neither clearly better nor worse", 1: "better"}[_side(gap.auc_difference_ci, 0)]
+    return f"{name} ranks them {how}, with a difference in AUC of {gap.in_words}"
 
 
 def cautions(scores: Sequence[Validated]) -> list[str]:

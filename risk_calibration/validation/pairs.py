@@ -1,7 +1,7 @@
 """Scores side by side on the same patients: each on its own rows would compare the patients, and not the scores."""
 
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from risk_calibration.distributions import Z, chi_square_tail
 from risk_calibration.documents import as_json
 from risk_calibration.measures import Interval, placements, tally
 from risk_calibration.predictions import Predictions
-from risk_calibration.reports.numbers import signed, with_interval
+from risk_calibration.reports.numbers import with_interval
 from risk_calibration.solver import Floats, Mask
 from risk_calibration.validation.results import Result, result_of
 from risk_scores.assessment import Json
@@ -23,7 +23,7 @@ class Difference(NamedTuple):
 
     @property
     def in_words(self) -> str:
-        return with_interval(self.auc_difference, self.auc_difference_ci, partial(signed, decimals=4))
+        return with_interval(self.auc_difference, self.auc_difference_ci, lambda value: f"{value:+.4f}")
 
 
 class Paired(NamedTuple):

@@ -27,9 +27,9 @@ def conclusion(scores: Sequence[Validated], shared: Sequence[Paired]) -> Iterato
             yield _verdict(each)
             yield from filter(None, map(" ".join, _details(each)))
     if shared and (patients := shared[0].result.measures).can_judge:
-        rankings = [_ranking(each.name, each.against_first) for each in shared if each.against_first]
+        rankings = "; ".join(_ranking(each.name, each.against_first) for each in shared if each.against_first)
         if rankings:
-            yield f"Against {shared[0].name}, on the {patients.n:,} patients that the scores share: {'; '.join(rankings)}."
+            yield f"Against {shared[0].name}, on the {patients.n:,} patients that the scores share: {rankings}."
 
 
 def _verdict(score: Validated) -> str:

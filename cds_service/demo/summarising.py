@@ -23,6 +23,7 @@ class Line(NamedTuple):
     name: str
     value: str
     time: str
+    details: list[str]
 
 
 def sections(patient: SamplePatient) -> Iterator[tuple[str, list[Line] | None]]:
@@ -37,7 +38,9 @@ def sections(patient: SamplePatient) -> Iterator[tuple[str, list[Line] | None]]:
 
 def line(resource: Json) -> Line:
     concept = resource.get("code") or resource.get("medicationCodeableConcept") or resource.get("method")
-    return Line(_name(concept or next(iter(resource.get("type", ())), {})), _value(resource), _time(resource))
+    name = _name(concept or next(iter(resource.get("type", ())), {}))
+    risks = [f"{_name(one.get('outcome', {}))}: {one.get('rationale', '')}" for one in resource.get("prediction", ())]
+    return Line(name, _value(resource), _time(resource), risks)
 
 
 def _name(concept: Json) -> str:
@@ -54,8 +57,6 @@ def _value(resource: Json) -> str:
             return "done"
         case {"priority": str(priority)}:
             return priority
-        case {"prediction": predictions}:
-            return " ".join(one.get("rationale", "") for one in predictions)
     return ""
 
 

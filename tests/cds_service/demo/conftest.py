@@ -1,6 +1,7 @@
 import pytest
 
 from cds_service.demo import running_demo
+from tests.support.browser import chromium, page  # noqa: F401
 
 
 @pytest.fixture(scope="module")

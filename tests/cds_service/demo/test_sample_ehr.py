@@ -65,6 +65,13 @@ def test_each_patient_gets_the_card_that_their_story_promises(demo, key, score, 
     assert [link["type"] for link in card["links"]].count("smart") == 1
 
 
+@pytest.mark.parametrize("key", ["elective", "emergency", "cardiac", "icu", "day-5", "unreadable"])
+def test_each_card_launches_the_app_on_its_own_patient(demo, visitor, key):
+    page = visitor.post(chart(demo, f"{key}/sign"))
+    app = visitor.get(chart(demo, f"{key}/launch"), params={"card": field(page, "card")})
+    assert f"<title>Risk: {demo.records.patients[key].name} (made up)" in app.text
+
+
 def test_the_cardiac_patient_has_the_risk_of_the_published_equation(demo):
     # Nashef 2012: constant, age 77, female, clearance 42 mL/min, arteriopathy, insulin, NYHA III, LVEF 45%,
     # pulmonary pressure 42 mmHg, one operation that is not a CABG.

@@ -3,6 +3,7 @@
 Failures are told in our own words. A server's text or a URL could hold patient data, so neither is passed on.
 """
 
+import math
 import socket
 import threading
 import time
@@ -22,12 +23,19 @@ from urllib3.connection import HTTPConnection, HTTPSConnection
 TIMED_OUT = "the server did not answer in time"
 
 _CHUNK = 256 * 1024
+_BUSY = frozenset({HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE})
+_LONGEST_IDLE_SECONDS = 60
+"""A firewall forgets an idle connection and tells neither end, so a request on it would wait out its deadline."""
 
 
 class FetchError(Exception):
     def __init__(self, cause: str, status: int | None = None) -> None:
         super().__init__(cause)
         self.status = status
+
+
+class _NoReplyError(FetchError):
+    pass
 
 
 class Reply(NamedTuple):
@@ -45,11 +53,11 @@ class _Watch:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._sockets: dict[int, socket.socket] = {}
-        self._is_over = False
+        self.over = threading.Event()
 
     def add(self, awaited: socket.socket) -> None:
         with self._lock:
-            if self._is_over:
+            if self.over.is_set():
                 raise TimeoutError
             self._sockets[threading.get_ident()] = awaited
 
@@ -59,7 +67,7 @@ class _Watch:
 
     def shut_all(self) -> None:
         with self._lock:
-            self._is_over = True
+            self.over.set()
             for one in self._sockets.values():
                 with suppress(OSError):
                     socket.socket.shutdown(one, socket.SHUT_RDWR)  # beneath TLS, which another thread is using
@@ -69,6 +77,8 @@ _watch: ContextVar[_Watch] = ContextVar("watch")
 
 
 class _Watched(HTTPConnection):
+    idle_since = math.inf
+
     @override
     def getresponse(self) -> Any:
         if self.sock:
@@ -84,7 +94,16 @@ class _Pool(urllib3.HTTPConnectionPool):
     ConnectionCls: Any = _Watched
 
     @override
+    def _get_conn(self, timeout: float | None = None) -> Any:
+        conn: Any = super()._get_conn(timeout)
+        if time.monotonic() - conn.idle_since > _LONGEST_IDLE_SECONDS:
+            conn.close()  # its next request connects again
+        return conn
+
+    @override
     def _put_conn(self, conn: Any) -> None:
+        if conn:
+            conn.idle_since = time.monotonic()
         _watch.get().release()  # from here on, the connection may be another call's
         super()._put_conn(conn)
 
@@ -110,6 +129,14 @@ def pooled_session(ca_bundle: Path | None = None) -> requests.Session:
     for scheme in ("http://", "https://"):
         session.mount(scheme, adapter)
     return session
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """In seconds, whether it came as such or as a date."""
+    try:
+        return urllib3.Retry().parse_retry_after(headers["Retry-After"])
+    except KeyError, ValueError, OverflowError, urllib3.exceptions.InvalidHeader:
+        return None
 
 
 class Fetcher:
@@ -142,7 +169,15 @@ class Fetcher:
             watchdog.cancel()
 
     def get(self, url: str) -> bytes:
-        reply = self.send(url)
+        """Sent again if the server closed a kept connection just then, or asks for a wait that there is time for."""
+        try:
+            reply = self.send(url)
+        except _NoReplyError:
+            reply = self.send(url)
+        wait = retry_after(reply.headers) if reply.status in _BUSY else None
+        if wait is not None and wait < self.seconds_left / 2:
+            self._watch.over.wait(wait)
+            reply = self.send(url)
         if reply.status != HTTPStatus.OK:
             raise FetchError(f"the server answered {reply.status}", reply.status)
         return reply.body
@@ -168,8 +203,9 @@ class Fetcher:
             raise FetchError(TIMED_OUT) from None
         except requests.exceptions.SSLError:
             raise FetchError("the server's certificate is not trusted") from None
-        except requests.RequestException, urllib3.exceptions.HTTPError, OSError, ValueError:
-            raise FetchError("the connection failed" if self.seconds_left else TIMED_OUT) from None
+        except (requests.RequestException, urllib3.exceptions.HTTPError, OSError, ValueError) as error:
+            kind = _NoReplyError if isinstance(error, requests.ConnectionError) else FetchError
+            raise kind("the connection failed" if self.seconds_left else TIMED_OUT) from None
 
     def _body(self, response: requests.Response) -> bytes:
         chunks = []

@@ -11,7 +11,8 @@ import requests
 
 from cds_service.export import transport as http
 from cds_service.export.listing import Listing
-from cds_service.export.transport import RefusalError, TransferError, Transport, decoded, resolved, retry_after
+from cds_service.export.transport import RefusalError, TransferError, Transport, decoded, resolved
+from cds_service.fetching import retry_after
 from cds_service.limits import MOST_PAGES
 
 _JSON = {"Accept": "application/json"}
@@ -117,4 +118,4 @@ def _take_status(response: requests.Response) -> Listing | _Pending:
     if response.status_code != HTTPStatus.ACCEPTED:
         return decoded(response, Listing, "a Bulk Data manifest", _MOST_LISTING_MEGABYTES)
     percent = re.search(r"\b(\d{1,3})(?:\.\d+)? ?%", response.headers.get("X-Progress", "")[:200])
-    return _Pending(retry_after(response), int(percent[1]) if percent else None)
+    return _Pending(retry_after(response.headers), int(percent[1]) if percent else None)

@@ -18,7 +18,7 @@ import urllib3
 from requests.adapters import HTTPAdapter
 
 from cds_service.addresses import is_loopback, is_within, origin_of, parse_address
-from cds_service.fetching import TIMED_OUT, pooled_session
+from cds_service.fetching import TIMED_OUT, pooled_session, retry_after
 from cds_service.limits import MEGABYTE
 from fhir_mapping.reader import UNDECODABLE
 from fhir_mapping.resources import OperationOutcome, each
@@ -42,7 +42,7 @@ class TransferError(Exception):
 
 class RefusalError(TransferError):
     def __init__(self, response: requests.Response) -> None:
-        self.status, self.wait = response.status_code, retry_after(response)
+        self.status, self.wait = response.status_code, retry_after(response.headers)
         self.body = next(response.iter_content(MEGABYTE), b"")
         self.issues: set[str | None] = set()
         with suppress(*UNDECODABLE):
@@ -178,14 +178,6 @@ def resolved(base: str, link: str) -> str:
         return urljoin(base, link)
     except ValueError:
         raise TransferError("the server gave an address that is not one") from None
-
-
-def retry_after(response: requests.Response) -> float | None:
-    """In seconds, whether it came as such or as a date."""
-    try:
-        return urllib3.Retry().parse_retry_after(response.headers["Retry-After"])
-    except KeyError, urllib3.exceptions.InvalidHeader:
-        return None
 
 
 def pieces(response: requests.Response) -> Iterator[bytes]:

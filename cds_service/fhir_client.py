@@ -1,6 +1,5 @@
 """Read from one FHIR server, or write to it, for one call, under one deadline."""
 
-from collections.abc import Mapping
 from urllib.parse import urljoin
 
 import msgspec
@@ -27,8 +26,8 @@ class FhirClient(Fetcher):
     def read(self, reference: str) -> bytes:
         return self.get(self._root + reference)
 
-    def create(self, resource_type: str, resource: bytes, headers: Mapping[str, str]) -> Reply:
-        return self.send(self._root + resource_type, resource, {"Content-Type": "application/fhir+json", **headers})
+    def create(self, resource_type: str, resource: bytes) -> Reply:
+        return self.send(self._root + resource_type, resource, {"Content-Type": "application/fhir+json"})
 
     def search(self, query: str, answer: Answer) -> None:
         """Add pages to the answer, after any that it has from prefetch, until none is left."""

@@ -84,15 +84,14 @@ class Saver:
                 save = latest
             elif not (latest.reference and chart.was_withdrawn(latest.reference)):
                 return Saved(Outcome.ALREADY_SAVED, latest.reference)
-        found = chart.look_for(kind, save.identifier)
-        if found.reference:
-            result = Saved(Outcome.ALREADY_SAVED, found.reference)
+        if found := chart.look_for(kind, save.identifier):
+            result = Saved(Outcome.ALREADY_SAVED, found)
         else:
             heading = _heading(session, appraisal, save.identifier)
             record = _record(kind, heading, appraisal, note, self._chart(session, _LOOKING_SECONDS))
             chart = self._chart(session, _WRITING_SECONDS)
             saves.set_latest(subject, save)  # first, so that a retry after any failure uses the same identifier
-            result = _written(session, kind, chart, record, found.condition)
+            result = _written(session, kind, chart, record)
         if result.outcome in {Outcome.SAVED, Outcome.ALREADY_SAVED}:
             saves.set_latest(subject, save._replace(is_confirmed=True, reference=result.reference))
         elif result.outcome is not Outcome.UNCONFIRMED:
@@ -127,9 +126,9 @@ def _record(kind: Kind, heading: Heading, appraisal: Appraisal, note: str, chart
     return risk_assessment(heading, scores, list(content.predictions(appraisal)), basis, note)
 
 
-def _written(session: Session, kind: Kind, chart: ChartWriter, record: bytes, condition: str | None) -> Saved:
+def _written(session: Session, kind: Kind, chart: ChartWriter, record: bytes) -> Saved:
     try:
-        status, reference, issues = chart.create(kind, record, condition)
+        status, reference, issues = chart.create(kind, record)
     except FetchError as error:
         return Saved(Outcome.UNCONFIRMED, cause=str(error))
     cause = f"the EHR answered {status}" + (f" ({', '.join(issues)})" if issues else "")

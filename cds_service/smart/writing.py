@@ -24,12 +24,6 @@ _ISSUE_CODES = frozenset(
 """FHIR's own words, which can be shown. The text beside them could hold anything."""
 
 
-class Found(NamedTuple):
-    reference: str | None = None
-    condition: str | None = None
-    """For If-None-Exist, where it is safe: a server that ignored the identifier would match some other record."""
-
-
 class Created(NamedTuple):
     status: int
     reference: str | None
@@ -51,18 +45,19 @@ class ChartWriter:
         self._client = client
         self._patient_id = patient_id
 
-    def look_for(self, kind: str, identifier: str) -> Found:
+    def look_for(self, kind: str, identifier: str) -> str | None:
+        """In place of If-None-Exist, which a server that cannot search by identifier refuses or gets wrong."""
         query = urlencode({"patient": self._patient_id, "identifier": f"{IDENTIFIER_SYSTEM}|{identifier}"})
         try:
             with self._client.watched():
                 self._client.search(f"{kind}?{query}", answer := Answer())
         except FetchError:
-            return Found()
+            return None
         entries = (one for page in answer.pages for one in page.entry or () if isinstance(one, Entry))
         records = [one for entry in entries if (one := _answered(entry.resource)).resource_type == kind]
         standing = (one for one in records if one.status != _WITHDRAWN)
         ours = (one for one in standing if any(named.value == identifier for named in each(one.identifier)))
-        return Found(next((_reference(kind, f"{kind}/{one.id}") for one in ours), None), None if records else query)
+        return next((_reference(kind, f"{kind}/{one.id}") for one in ours), None)
 
     def was_withdrawn(self, reference: str) -> bool:
         try:
@@ -80,10 +75,10 @@ class ChartWriter:
             return order.status in _UNSIGNED or not is_theirs
         return True
 
-    def create(self, kind: str, record: bytes, condition: str | None) -> Created:
+    def create(self, kind: str, record: bytes) -> Created:
         """Raises `FetchError`."""
         with self._client.watched():
-            reply = self._client.create(kind, record, {"If-None-Exist": condition} if condition else {})
+            reply = self._client.create(kind, record)
         body = _answered(reply.body)
         where = reply.headers.get("Location") or (f"{body.resource_type}/{body.id}" if body.id else "")
         issues = sorted(_ISSUE_CODES.intersection(one.code or "" for one in each(body.issue)))

@@ -30,7 +30,7 @@ class SmartEhr(FhirServer):
     """It approves every launch, for the patient whose id is the `launch` value, and takes each refresh token once.
 
     `configuration`, `granted`, `refreshed` and `claims` change what it sends, and None leaves a field out.
-    It keeps in `written` whatever is posted, and ignores If-None-Exist. A fault for a POST is keyed `POST kind`.
+    It keeps in `written` whatever is posted. A fault for a POST is keyed `POST kind`.
     """
 
     def __init__(self):

@@ -6,10 +6,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
+from urllib3.util import parse_url
 
 from cds_service import api
+from cds_service.fetching import pooled_session
+from cds_service.fhir_client import FhirClient
 from cds_service.smart.saving import Kind, Outcome, Saver, offered
 from cds_service.storage.database import Database
 from cds_service.storage.store import Store
@@ -17,6 +21,7 @@ from risk_scores.assessment import Assessment, Status
 from tests.support import whole_charts
 from tests.support.fhir_server import hang_up, refuse, reply
 from tests.support.resources import COLECTOMY, HEART_FAILURE, asa, bundle, condition, order, outcome, patient
+from tests.support.sekmet import direct, load, running_sekmet
 from tests.support.smart import USER
 
 NOTE = "A made-up note on <b>Müller</b>.\n[a link](https://example.org)"
@@ -174,12 +179,30 @@ def test_a_record_that_was_struck_out_can_be_saved_again(save, ehr, usual):
     assert (save(usual).outcome, len(ehr.written)) == (Outcome.SAVED, 2)
 
 
-def test_if_none_exist_is_sent_only_to_a_server_whose_search_matched_nothing(save, ehr, usual):
-    sent = []
-    ehr.faults["POST RiskAssessment"] = lambda one: (sent.append("If-None-Exist" in one.headers), one.take())
+def test_a_struck_out_record_does_not_count_as_saved_after_our_own_note_of_it_is_purged(save, service, ehr, usual):
     save(usual)
-    save(appraised(ORDER))
-    assert sent == [True, False]
+    ehr.written[0]["status"] = "entered-in-error"
+    service.store.purge(0, 0)
+    assert (save(usual).outcome, len(ehr.written)) == (Outcome.SAVED, 2)
+
+
+@pytest.mark.service
+def test_sekmet_accepts_each_record_once_and_gives_it_back(start, browser, launch, ehr, usual, tmp_path):
+    browser.get(launch(service := start()))
+    with running_sekmet(tmp_path) as url, pooled_session() as http, direct() as reader:
+        doctor = {"resourceType": "Practitioner", "id": "doctor"}
+        load(url, [patient(), doctor, ORDER, asa("III", id="asa"), condition(HEART_FAILURE, id="failure")])
+        sessions = SimpleNamespace(client=lambda _, seconds: FhirClient(http, parse_url(url), None, seconds))
+        for kind in Kind:
+            for expected in (Outcome.SAVED, Outcome.ALREADY_SAVED):
+                with closing(Database(None)) as forgetful:  # so only the server can know of the first
+                    saved = Saver(sessions, Store(forgetful)).save(service.opened, usual, NOTE, kind)
+                assert saved.outcome is expected, saved.message
+            assert reader.get(f"{url}/{saved.reference}").json()["subject"] == {"reference": "Patient/p1"}
+        [risk], [note] = (reader.get(f"{url}/{kind}").json()["entry"] for kind in Kind)
+    assert figure(prediction(risk["resource"], "S-MPM")) == {"probabilityDecimal": 1.5}
+    assert {"ServiceRequest/ordered", "Observation/asa"} <= {one.get("reference") for one in risk["resource"]["basis"]}
+    assert base64.b64decode(note["resource"]["content"][0]["attachment"]["data"]).decode() == NOTE
 
 
 @pytest.mark.parametrize(

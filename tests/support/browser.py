@@ -1,7 +1,9 @@
 """The system's Chromium under Playwright, and axe-core. A test file imports the fixtures `chromium` and `page`."""
 
 import shutil
-from contextlib import contextmanager
+import tempfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -32,14 +34,17 @@ def chromium():
 @contextmanager
 def window(browser, *, third_party_cookies=False, **options):
     """A page in a profile of its own. `options` are Playwright's, such as `viewport` and `java_script_enabled`."""
-    with browser.new_context(**options) as profile:
+    with ExitStack() as stack:
+        if third_party_cookies:  # Playwright's own profiles are private ones, which always block them
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+            (folder / "Default").mkdir()
+            (folder / "Default" / "Preferences").write_text('{"profile": {"cookie_controls_mode": 0}}')
+            options["executable_path"] = shutil.which("chromium")
+            profile = stack.enter_context(browser.browser_type.launch_persistent_context(folder, **options))
+        else:
+            profile = stack.enter_context(browser.new_context(**options))
         profile.set_default_timeout(_PATIENCE_MS)
-        opened = profile.new_page()
-        controls = {"enableThirdPartyCookieRestriction": not third_party_cookies}
-        devtools = profile.new_cdp_session(opened)
-        devtools.send("Network.enable")
-        devtools.send("Network.setCookieControls", controls)
-        yield opened
+        yield profile.new_page()
 
 
 @pytest.fixture

@@ -25,7 +25,11 @@ async function exchange(pressed) {
   document.querySelector("main").setAttribute("aria-busy", "true");
   const response = await fetch(liveForm().action, { method: "POST", body: sent, keepalive: true });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  redraw(page.querySelector("main"), sent);
+  if (page.querySelector(".refusal")) {
+    // The session may be over, so the patient's name goes too.
+    document.title = page.title;
+    document.body.replaceWith(page.body);
+  } else redraw(page.querySelector("main"), sent);
 }
 
 // What the user did while the answer was on its way is carried over.

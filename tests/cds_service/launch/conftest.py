@@ -13,6 +13,7 @@ from cds_service.smart.oauth import OAuth
 from cds_service.smart.registrations import Registrations
 from cds_service.smart.sealing import service_seal
 from cds_service.smart.sessions import Sessions
+from tests.support.browser import chromium, page  # noqa: F401
 from tests.support.resources import patient
 from tests.support.smart import Browser, SmartEhr, running_app
 

@@ -30,7 +30,7 @@ _SPARE_THREADS = 16
 """Beyond every EHR's share, so that a refusal or a health check never waits."""
 
 _SHARES_OF_THE_APP = 2
-"""Its launches, and its pages."""
+"""Its launches and calculator, and its sessions' pages."""
 
 _STOPPING_SECONDS = 30
 """Beyond the deadline of a call's reads: time for a launch or a save to end."""

@@ -185,13 +185,13 @@ class Settings(BaseSettings):
         derived = ((one.file, one.patients_of) for one in self.derived_scores)
         return with_local_files(published, derived, self.update_files)
 
-    def owner_of_ids(self, issuer: str, fhir_server: str | None) -> str | None:
-        """Whose `Patient/123` this is. One issuer may sign for several hospitals, each of which numbers its own."""
+    def owners_of_ids(self, issuer: str, fhir_server: str | None) -> list[str]:
+        """Whose `Patient/123` this may be. One issuer may sign for several hospitals, each of which numbers its own."""
         servers = next((ehr.fhir_servers for ehr in self.ehr if ehr.issuer == issuer), ())
         if len(servers) <= 1:
-            return issuer
+            return [issuer]
         url = parse_address(fhir_server or "")
-        return next((one.rstrip("/") for one in servers if url and is_same(url, parse_url(one))), None)
+        return [one.rstrip("/") for one in servers if url is None or is_same(url, parse_url(one))]
 
     def policy(self) -> Policy:
         return Policy(warning_threshold=self.warning_percent / 100)

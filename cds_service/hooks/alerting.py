@@ -51,12 +51,14 @@ class Alerting:
             self._tell_the_operator("record", error)
         return outcome
 
-    def entries_of(self, issuer: str, patient: str) -> list[Entry] | None:
+    def entries_of(self, issuer: str, fhir_server: str | None, patient: str) -> list[Entry] | str:
+        owners = self._settings.owners_of_ids(issuer, fhir_server)
         try:
-            return self._store.entries.of(issuer, patient)
+            found = [entry for owner in owners for entry in self._store.entries.of(owner, patient)]
         except StorageError as error:
             self._tell_the_operator("entries", error)
-            return None
+            return "the database failed"
+        return "the call did not say which FHIR server the patient is on" if found and len(owners) > 1 else found
 
     def _was_overridden(self, record: CardRecord) -> bool:
         if not record.subject:

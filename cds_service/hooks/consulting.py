@@ -40,8 +40,8 @@ class App(NamedTuple):
     """The SMART app, where it is set up for the caller."""
 
     launch_url: str
-    entries_of: Callable[[str], Sequence[Entry] | None]
-    """A patient's entries, or None where they could not be read."""
+    entries_of: Callable[[str], Sequence[Entry] | str]
+    """A patient's entries, or why they could not be read."""
 
 
 class Consultant:
@@ -76,15 +76,15 @@ class Consultant:
             gatherer.start(service.sources if drafts else service.identifying)
             scene = Scene(gatherer.chart, site, now, self._most_kept)
             entries = app.entries_of(scene.chart.patient.reference) if app else ()
-            scene.chart.entries = entries or ()
+            scene.chart.entries = () if isinstance(entries, str) else entries
             found = flows.Flow(gatherer, scene, service).find(drafts)
             outcome = found if isinstance(found, Silence) else found[0].score().appraisal
         if has_died(scene.chart, site, now):
             return Consultation(stage, silence=Silence.PATIENT_DIED)
         if isinstance(outcome, Silence):
             return Consultation(stage, silence=outcome)
-        if entries is None:
-            outcome = replace(outcome, unread={**outcome.unread, "entries made in the app": "the database failed"})
+        if isinstance(entries, str):
+            outcome = replace(outcome, unread={**outcome.unread, "entries made in the app": entries})
         consultation = self.conclude(outcome, scene, context.encounter_id)
         if app and consultation.card:
             link = smart_link(app.launch_url, service.id, outcome, drafts.requests if drafts else ())

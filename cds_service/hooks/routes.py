@@ -93,7 +93,7 @@ class HookRoutes:
         token = request.fhir_authorization.access_token if request.fhir_authorization else None
         client = FhirClient(self._session, base, token, settings.fhir_deadline_seconds) if base else None
         url = launch_url(settings, caller.issuer)
-        app = App(url, partial(self._alerting.entries_of, caller.issuer)) if url else None
+        app = App(url, partial(self._alerting.entries_of, caller.issuer, request.fhir_server)) if url else None
         return self._consultant.consult(service, request, client, now_in(settings.timezone), app)
 
 

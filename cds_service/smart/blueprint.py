@@ -27,7 +27,7 @@ _POLICY = (
     "form-action 'self'; base-uri 'none'; frame-ancestors "
 )
 _HEADERS = {"Referrer-Policy": "no-referrer", "X-Content-Type-Options": "nosniff"}
-_LAUNCHING = frozenset({"smart.launch", "smart.callback"})
+_OPEN_TO_ALL = frozenset({"smart.launch", "smart.callback", "smart.calculator"})
 
 
 def register(app: flask.Flask, settings: Settings, http: requests.Session, store: Store, *, no_auth: bool) -> None:
@@ -71,14 +71,14 @@ def _add_headers(blueprint: flask.Blueprint, frame_origins: Iterable[str]) -> No
 
 
 def _add_limits(blueprint: flask.Blueprint, most_at_once: int) -> None:
-    """Anyone can start a launch, so launches have their own share of the threads, and the pages another."""
-    launches, pages = (Capacity(most_at_once, TooManyRequests) for _ in range(2))
+    """What anyone can ask for has its own share of the threads, and the sessions' pages another."""
+    anyones, pages = (Capacity(most_at_once, TooManyRequests) for _ in range(2))
 
     @blueprint.before_request
     def admit() -> None:
         flask.request.max_content_length = MOST_FORM_BYTES
         flask.g.held = ExitStack()
-        flask.g.held.enter_context((launches if flask.request.endpoint in _LAUNCHING else pages).taking())
+        flask.g.held.enter_context((anyones if flask.request.endpoint in _OPEN_TO_ALL else pages).taking())
 
     @blueprint.teardown_request
     def release(_: BaseException | None) -> None:

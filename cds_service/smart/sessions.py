@@ -108,7 +108,7 @@ class Sessions:
         issuer = flask.g.facts["issuer"] = self._registrations.of(launched.fhir_base).issuer
         self._rows.touch(digest(session_id))
         kept = row.kept and seal.open(row.kept)
-        owner = self._settings.owner_of_ids(issuer, launched.fhir_base) or launched.fhir_base
+        owner = self._settings.owners_of_ids(issuer, launched.fhir_base)[0]
         return Session(
             **asdict(launched),
             id=session_id,

@@ -18,7 +18,7 @@ _OF_A_PATIENT = _OLDEST_FIRST.where(
 
 
 class EntryBook:
-    """A patient is a reference, `Patient/id`, and means something only beside `issuer`, the owner of its id."""
+    """A patient is a reference, `Patient/id`, and means something only beside the owner of its id: see `Settings`."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

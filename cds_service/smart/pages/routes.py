@@ -83,7 +83,7 @@ class PageRoutes:
         answers = case.answers_in(form)
         made = list(case.entries_for(answers, form.get("withdraw"), session, now))
         if session.user:
-            self._store.entries.add(session.issuer, case.snapshot.anchor.patient, made)
+            self._store.entries.add(session.owner, case.snapshot.anchor.patient, made)
         else:
             state.unsigned += tuple(made)
             self._keep(session, state)
@@ -156,7 +156,7 @@ class PageRoutes:
     def _case(self, visit: Visit, faults: Mapping[Input, str] | None = None) -> Case:
         session, state = visit
         assert state.snapshot
-        entries = [*self._store.entries.of(session.issuer, state.snapshot.anchor.patient), *state.unsigned]
+        entries = [*self._store.entries.of(session.owner, state.snapshot.anchor.patient), *state.unsigned]
         return Case(state.snapshot, self._site.scores, sorted(entries, key=lambda one: one.at), faults)
 
 

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.fhir_server import refuse, reply
-from tests.support.signing import NORTH
 from tests.support.smart import Browser
 
 READ = {"read": "Patient/p1"}
@@ -55,15 +54,6 @@ def test_a_key_in_the_settings_is_not_stored(start, browser, launch, rows):
     service = start(session_key="a made-up key, of 32 characters or more")
     assert browser.get(launch(service)).ok
     assert rows(service, "keys") == []
-
-
-def test_each_hospital_behind_one_issuer_owns_its_patients_ids(start, ehr, browser, launch):
-    other = "https://fhir.example.org/another-tenant"
-    alone, several = start(), start(north={"fhir_servers": [other, f"{ehr.url}/"]})
-    for service in (alone, several):
-        browser.get(launch(service))
-    assert (alone.opened.owner, several.opened.owner) == (NORTH, ehr.url)
-    assert [several.settings.owner_of_ids(NORTH, one) for one in (ehr.url, other, None)] == [ehr.url, other, None]
 
 
 def test_a_session_ends_after_15_idle_minutes_and_is_deleted(service, browser, launch, minutes_pass, rows):

@@ -105,11 +105,16 @@ def _source(of: Input, finding: Finding) -> str:
         source = cited(evidence) if evidence.display else _date(evidence)
     elif isinstance(of, Flag):
         source = cited(evidence)
-    elif len(finding.evidence) > 1 or _value(of, finding).replace(" ", "") == evidence.value.replace(" ", ""):
+    elif len(finding.evidence) > 1 or _bare(_value(of, finding)) == _bare(evidence.value):
         source = _date(evidence)
     else:
         source = f"charted as {cited(evidence)}"
     return f"{source}; {finding.note}" if finding.note else source
+
+
+def _bare(value: str) -> str:
+    """Where the number is the same, another spelling of the unit is no news."""
+    return value.split()[0].removesuffix("%") if value[:1].isdigit() else value.replace(" ", "")
 
 
 def _rejected(rejection: Rejection) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from cards.telling import Told, circumstances, results_of, unread_parts, why_no_result
 from cards.wording import DISCLAIMER, date, moment, sentence_case, value_text
-from risk_scores.appraisal import Appraisal
+from risk_scores.appraisal import Anchor, Appraisal
 from risk_scores.findings import Finding, State
 from risk_scores.inputs import Flag, Input
-from risk_scores.span import NO
+from risk_scores.span import NO, YES
 
 
 def note(appraisal: Appraisal, *, patient: str, read_at: str) -> str:
@@ -18,7 +18,7 @@ def note(appraisal: Appraisal, *, patient: str, read_at: str) -> str:
         f"Perioperative risk assessment, from the chart as read on {moment(read_at)}\n{patient}\n{heading}",
         unread and f"Could not be read: {unread}.",
         "\n".join(map(_result, results)) or f"No score applies: {'; '.join(why_no_result(appraisal))}.",
-        "\n".join(_grounds(results)),
+        *_grounds(results, appraisal.anchor),
         "\n".join(appraisal.notes),
         DISCLAIMER,
     )
@@ -31,12 +31,14 @@ def _result(told: Told) -> str:
     return " ".join(filter(None, (*parts, *told.remarks)))
 
 
-def _grounds(results: list[Told]) -> Iterator[str]:
+def _grounds(results: list[Told], anchor: Anchor) -> Iterator[str]:
     assessments = [told.assessment for told in results]
     findings = {one: each.findings[one.name] for each in assessments for one in each.score.factors}
     missing = dict.fromkeys(one for each in assessments for one in each.missing)
     absent = {one: finding for one, finding in findings.items() if _is_absent(one, finding)}
-    counted = (_counted(one, finding) for one, finding in findings.items() if finding.span and one not in absent)
+    counted = (
+        _counted(one, finding, anchor) for one, finding in findings.items() if finding.span and one not in absent
+    )
     for title, items in (
         ("Counted", list(counted)),
         ("Missing or uncertain", [one.label for one in missing]),
@@ -51,12 +53,11 @@ def _is_absent(of: Input, finding: Finding) -> bool:
     return isinstance(of, Flag) and of.absent_unless_charted and finding.span == NO
 
 
-def _counted(of: Input, finding: Finding) -> str:
+def _counted(of: Input, finding: Finding, anchor: Anchor) -> str:
     assert finding.span
-    evidence = next(iter(finding.evidence), None)
-    source = evidence and (
-        evidence.display if finding.state is State.ENTERED else None,
-        evidence.date and date(evidence.date),
-    )
-    cited = ", ".join(filter(None, source or ()))
-    return f"{of.label} {value_text(of, finding.span)}" + (f" ({cited})" if cited else "")
+    said = of.label if isinstance(of, Flag) and finding.span == YES else f"{of.label}: {value_text(of, finding.span)}"
+    evidence = next((one for one in finding.evidence[:1] if one not in anchor.evidence), None)
+    if not (evidence and evidence.date):
+        return said
+    author = f"{evidence.display}, " if finding.state is State.ENTERED else ""
+    return f"{said} ({author}{date(evidence.date)})"

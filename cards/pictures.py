@@ -50,7 +50,7 @@ class Bar(NamedTuple):
 def bars(assessment: Assessment) -> list[Bar]:
     """The terms that move the total, or might, the heaviest first."""
     score = assessment.score
-    every = {term.label: assessment.components[term.label] for term in score.terms if term.inputs}
+    every = {term.label: assessment.components[term.label] for term in score.terms if term.inputs or score.has_points}
     weights = {label: weight for label, weight in every.items() if any(weight) or score.low_is_bad}
     ends = [0, *(end for weight in weights.values() for end in weight)]
     least, width = min(ends), max(ends) - min(ends) or 1

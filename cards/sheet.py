@@ -29,7 +29,16 @@ class Sheet(NamedTuple):
 def sheets_of(appraisal: Appraisal) -> dict[str, Sheet]:
     """By score, the leading one first. Only a risk of death that still holds today is fit to hand over."""
     of_death = (each for each in shown(appraisal) if each.score.outcome_column and not each.score.overestimates)
-    return {each.score.id: sheet for each in of_death if (sheet := _sheet(appraisal, each))}
+    sheets = {each.score.id: sheet for each in of_death if (sheet := _sheet(appraisal, each))}
+    gravest = max(sheets.values(), key=_least_share, default=None)
+    for sheet in sheets.values():
+        if gravest and not sheet.crowd.has_ceiling and _least_share(gravest) > _least_share(sheet):
+            sheet.remarks.append(f"Another score, {gravest.title}, gives this: {gravest.figure}")
+    return sheets
+
+
+def _least_share(sheet: Sheet) -> float:
+    return sheet.crowd.sure / sheet.crowd.people
 
 
 def _sheet(appraisal: Appraisal, assessment: Assessment) -> Sheet | None:
@@ -38,8 +47,10 @@ def _sheet(appraisal: Appraisal, assessment: Assessment) -> Sheet | None:
         return None
     figure = sentence_case(f"{picture.text} die {assessment.score.horizon}.")
     remarks = []
-    if studied.total and not studied.total.is_point and assessment.missing:
-        missing = listed(one.label for one in assessment.missing)
+    if not picture.has_ceiling:
+        remarks.append("The study behind this figure cannot say how many more. The risk may be much higher.")
+    if studied.missing:
+        missing = listed(one.label for one in studied.missing)
         remarks.append(f"Your team can be more exact once they know more about this: {missing}.")
     if assessment.taken_as_normal:
         remarks.append("Some tests were not done, and are counted as normal. The risk may be higher.")

@@ -86,12 +86,12 @@ def _told(appraisal: Appraisal, assessment: Assessment) -> Told:
     if figure := risk_text(studied):
         beside = "; ".join(filter(None, (frequency_text(studied), points_text(studied))))
     else:
-        figure, beside = points_text(studied), f"{place_on_scale(studied)}; {direction_of(score)}"
+        figure = points_text(studied)
+        beside = direction_of(score) if score.bands else f"{place_on_scale(studied)}; {direction_of(score)}"
     if unmeasured := unmeasured_text(assessment):
         assumed = f"{sentence_case(unmeasured)}, as in the study: {listed(assessment.taken_as_normal)}."
         said.insert(0, f"{assumed} Without that assumption: {risk_text(assessment)}.")
     if score.equation_name:
         beside += f"; {score.equation_name} equation"
-    is_open = studied.total and not studied.total.is_point
-    waiting = depending(assessment).removeprefix(", ") if is_open else ""
+    waiting = depending(studied).removeprefix(", ")
     return Told(assessment, title_of(score), figure, beside, waiting, local_figure(assessment), tuple(said))

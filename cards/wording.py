@@ -9,6 +9,7 @@ from risk_scores.assessment import Assessment
 from risk_scores.declaration import Quote, Score
 from risk_scores.inputs import Input
 from risk_scores.local import Subgroup, Update
+from risk_scores.numbers import Derived
 from risk_scores.published.common import URGENCY
 from risk_scores.span import Span
 
@@ -143,7 +144,7 @@ def thirds_of_scale(assessment: Assessment) -> tuple[int, int]:
 
 def place_on_scale(assessment: Assessment) -> str:
     thirds = " or ".join(dict.fromkeys(("lower", "middle", "upper")[third] for third in thirds_of_scale(assessment)))
-    place = "in any third" if thirds == "lower or upper" else f"in the {thirds} third"
+    place = "in any part" if thirds == "lower or upper" else f"in the {thirds} third"
     return f"{place} of its scale of {points_between(assessment.score.scale)}"
 
 
@@ -153,7 +154,12 @@ def direction_of(score: Score) -> str:
 
 def as_studied(assessment: Assessment) -> Assessment:
     """With unmeasured values taken as normal, for a score whose study did that."""
-    return replace(assessment, total=assessment.study_total or assessment.total)
+    if not assessment.taken_as_normal:
+        return assessment
+    normal = [one for term in assessment.score.terms if term.label in assessment.taken_as_normal for one in term.inputs]
+    normal += [source for one in normal if isinstance(one, Derived) for source in one.sources]
+    missing = tuple(one for one in assessment.missing if one not in normal)
+    return replace(assessment, total=assessment.study_total, missing=missing)
 
 
 def unmeasured_text(assessment: Assessment) -> str | None:
@@ -194,7 +200,8 @@ def listed(items: Iterable[str]) -> str:
 
 
 def sentence_case(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """A word such as pH stays as it is."""
+    return text if text[1:2].isupper() else text[:1].upper() + text[1:]
 
 
 def _between(ends: Iterable[str]) -> str:

@@ -6,8 +6,8 @@ from html.parser import HTMLParser
 from urllib.parse import urljoin
 
 from tests.support.deployments import Deployment
-from tests.support.hooks import ORDER_SIGN, with_patient
-from tests.support.signing import token
+from tests.support.hooks import ORDER_SIGN, TOKEN, with_patient
+from tests.support.signing import NORTH, token
 from tests.support.smart import Browser, SmartEhr, running_app
 
 _UNSEEN = {"option", "title"}
@@ -20,15 +20,19 @@ class Page(HTMLParser):
         super().__init__()
         self.browser, self.url, self.status, self.html = browser, response.url, response.status_code, response.text
         self.fields, self.buttons, self._words, self._forms, self._open = {}, {}, [], [], ("", {})
+        self.choices = []
         self.feed(self.html)
         self.text = " ".join("".join(self._words).split())
 
     def handle_starttag(self, tag, attributes):
         given = dict(attributes)
         self._open = tag, given
-        self._forms += [given["action"]] * (tag == "form")
+        if tag == "form":
+            self._forms.append(given["action"])
         if tag == "button" and "id" in given:
             self.buttons[given["id"]] = given
+        if given.get("name") == "choice":
+            self.choices.append(given["value"])
         if len(self._forms) != 1:
             return
         if tag == "select":
@@ -74,12 +78,13 @@ class Page(HTMLParser):
 class Clinic(Deployment):
     def __init__(self, ehr, service, browser):
         self.ehr, self.service, self.browser = ehr, service, browser
+        ehr.access_tokens.add(TOKEN)
 
     def send(self, method, path, headers=None, content=None):
         return self.browser.request(method, self.service.url + path, headers=headers, data=content)
 
-    def post(self, body, service=ORDER_SIGN):
-        return super().post(body, service, bearer=token("", aud=f"{self.service.url}/cds-services/{service}"))
+    def post(self, body, service=ORDER_SIGN, issuer=NORTH):
+        return super().post(body, service, bearer=token("", issuer, aud=f"{self.service.url}/cds-services/{service}"))
 
     def holding(self, *resources):
         self.ehr.resources = with_patient(resources)

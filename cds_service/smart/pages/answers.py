@@ -50,9 +50,11 @@ def _value(of: Input, text: str, unit: str | None) -> Span:
     """A unit that is typed beside the number goes before the one that is chosen."""
     typed = text[:_LONGEST]
     try:
-        if isinstance(of, Number) and (reading := Reading.parse(text)):
-            typed += "" if reading.unit else f" {unit or ''}"
-            return of.convert(reading._replace(unit=reading.unit or unit))
-        return of.read(text)
+        if not isinstance(of, Number):
+            return of.read(text)
+        if (reading := Reading.parse(text)) is None:
+            raise InputError(f"cannot be read as a number. It takes {of.accepts}")
+        typed += "" if reading.unit else f" {unit or ''}"
+        return of.convert(reading._replace(unit=reading.unit or unit))
     except InputError as error:
         raise InputError(f"“{typed.strip()}” {error}.") from None

@@ -6,6 +6,7 @@ from http import HTTPStatus
 import flask
 from flask.typing import ResponseReturnValue
 
+from cds_service.smart.pages.questions import SET_BY_THE_SITE
 from cds_service.smart.pages.snapshot import Snapshot, inputs_of
 from cds_service.smart.pages.supposition import Supposition
 from fhir_mapping.site import Site
@@ -43,10 +44,11 @@ class Calculator:
         return page, HTTPStatus.UNPROCESSABLE_CONTENT if supposed.faults else HTTPStatus.OK
 
     def _blank(self, score: Score) -> Snapshot:
+        of_the_site = {SET_BY_THE_SITE.name: self._site.nmlpr_scale} if SET_BY_THE_SITE in score.inputs else {}
         return Snapshot(
             stage=self._published.stage_of(score.id),
             anchor=Anchor("", (), score.title, None),
             occasion=Occasion(Subject(frozenset(), None), leeway=0),
             scores=(score.id,),
-            charted={one.name: UNKNOWN for one in inputs_of([score])} | dict(typed_findings(score, {})),
+            charted={one.name: UNKNOWN for one in inputs_of([score])} | dict(typed_findings(score, of_the_site)),
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from cds_service.smart.pages.answers import Answers, Form, read_answers
-from cds_service.smart.pages.questions import Questions, questions_of
+from cds_service.smart.pages.questions import SET_BY_THE_SITE, Questions, questions_of
 from cds_service.smart.pages.snapshot import Snapshot
 from cds_service.smart.sessions import Launched
 from fhir_mapping.times import When
@@ -45,7 +45,8 @@ class Case:
 
     def answers_in(self, form: Form) -> Answers:
         """With the buttons that answer: to keep an entry against a newer value, and to confirm many absences."""
-        answers = read_answers(form, self.inputs.values(), filter(None, [self.inputs.get(form.get("enter", ""))]))
+        asked = [one for one in self.inputs.values() if one is not SET_BY_THE_SITE]
+        answers = read_answers(form, asked, [one for one in asked if one.name == form.get("enter")])
         if standing := self._entries.get(form.get("keep", "")):
             answers.values.setdefault(self.inputs[standing.entry.input], standing.entry.span)
         for of in filter(None, map(self.inputs.get, form.get("confirm", "").split())):

@@ -14,7 +14,9 @@ from risk_scores.entries import Entries, Standing
 from risk_scores.findings import UNKNOWN, Finding, Findings, State
 from risk_scores.inputs import Choice, Flag, Input
 from risk_scores.numbers import Derived, Number
+from risk_scores.published.chae import NMLPR_SCALE
 from risk_scores.published.common import AGE, ASA
+from risk_scores.published.saps3 import PAO2, PF_RATIO
 from risk_scores.settling import URGENCIES, has_lapsed, is_overtaken
 from risk_scores.span import NO, Span
 
@@ -22,11 +24,15 @@ _OTHER_UNITS: Mapping[str, tuple[str, ...]] = {
     "mg/dL": ("µmol/L",),
     "g/dL": ("g/L",),
     "kg": ("lb",),
-    "mmHg": ("kPa",),
     "°C": ("°F",),
     "x10^9/L": ("x10^3/µL",),
 }
 """Between them and the declared units, these cover SI and US custom."""
+
+SET_BY_THE_SITE = NMLPR_SCALE
+
+_GASES = frozenset({PAO2, PF_RATIO})
+"""No other pressure is given in kPa."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,19 +42,25 @@ class Question:
     charted: Finding
     standing: Standing | None
     can_be_answered: bool
-    """Some values are only ever worked out from others."""
+    """Some values are only ever worked out from others, or set by the site."""
 
     @classmethod
     def about(cls, of: Input, findings: Findings, charted: Findings, entries: Entries) -> Self:
-        return cls(of, _finding(of, findings), _finding(of, charted), entries.get(of.name), of.name in charted)
+        can_be_answered = of.name in charted and of is not SET_BY_THE_SITE
+        return cls(of, _finding(of, findings), _finding(of, charted), entries.get(of.name), can_be_answered)
 
     @property
     def is_number(self) -> bool:
         return isinstance(self.of, Number)
 
     @property
-    def is_age(self) -> bool:
-        return self.of is AGE
+    def is_event(self) -> bool:
+        return isinstance(self.of, Flag) and self.of.absent_unless_charted
+
+    @property
+    def rank(self) -> int:
+        """The age, then measurements and classes, then the diagnoses that are there, and last those that are not."""
+        return 0 if self.of is AGE else 1 if not self.is_event else 3 if self.charted.span == NO else 2
 
     @property
     def is_urgency(self) -> bool:
@@ -58,7 +70,8 @@ class Question:
     def units(self) -> tuple[str, ...]:
         assert isinstance(self.of, Number)
         units = self.of.units
-        return units.declared, *filter(units.conversion, _OTHER_UNITS.get(units.declared, ()))
+        others = ("kPa",) if self.of in _GASES else _OTHER_UNITS.get(units.declared, ())
+        return units.declared, *filter(units.conversion, others)
 
     @property
     def options(self) -> dict[str, str]:
@@ -97,7 +110,8 @@ class Question:
         if isinstance(self.of, Number) and span.is_point:
             for unit in self.units[1:]:
                 if (conversion := self.of.units.conversion(unit)) and conversion.factor != 1:
-                    text += f" ({span.low / conversion.factor + conversion.zero:.4g} {unit})"
+                    converted = span.low / conversion.factor + conversion.zero
+                    text += f" ({converted:.{'3g' if converted < 999 else '0f'}}\N{NO-BREAK SPACE}{unit})"
         return text
 
 
@@ -127,14 +141,13 @@ def questions_of(appraisal: Appraisal, charted: Appraisal, entries: Entries, own
     questions = Questions([], [], [], [], [])
     for of in dict.fromkeys((*filter(every.__contains__, waiting), *every)):
         question = every[of]
-        is_event = isinstance(of, Flag) and of.absent_unless_charted
-        if is_event and question.charted.state is State.UNREAD:
+        if question.is_event and question.charted.state is State.UNREAD:
             questions.unread.append(question)
-        elif of in waiting or question.is_overtaken:
+        elif (of in waiting and question.can_be_answered) or question.is_overtaken:
             questions.open.append(question)
         elif of.name in own_inputs:
             questions.of_the_operation.append(question)
-        elif is_event and question.charted.state is State.NOT_RECORDED and question.finding.span == NO:
+        elif question.is_event and question.charted.state is State.NOT_RECORDED and question.finding.span == NO:
             questions.absent.append(question)
         else:
             questions.others.append(question)

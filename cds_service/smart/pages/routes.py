@@ -129,7 +129,7 @@ class PageRoutes:
         if not (target or (picked_kinds(form) and "choice" not in form)):
             return visit.page("choose.html", HTTPStatus.UNPROCESSABLE_CONTENT, problem="Choose one from the list.")
         state = self._reading.read(visit.session, target, () if target else [one.id for one in picked_kinds(form)])
-        state.unsigned = visit.state.unsigned
+        state.unsigned, state.choices = visit.state.unsigned, state.choices or visit.state.choices
         return self._keep(visit.session, state).go_to("risk")
 
     def _read_again(self, session_id: str) -> ResponseReturnValue:

@@ -61,4 +61,5 @@ class Supposition:
         return self._questions(one_on_urgency(inputs, self._entries))
 
     def _questions(self, inputs: Iterable[Input]) -> list[Question]:
-        return [Question.about(of, self.appraisal.findings, self._known, self._entries) for of in inputs]
+        questions = (Question.about(of, self.appraisal.findings, self._known, self._entries) for of in inputs)
+        return sorted(questions, key=lambda one: (one.of.name in self._snapshot.occasion.own_inputs, one.rank))

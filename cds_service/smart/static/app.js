@@ -64,6 +64,9 @@ function showFailure() {
   notice?.scrollIntoView();
 }
 
+// The EHR may close its panel at any moment.
+addEventListener("pagehide", () => timer && navigator.sendBeacon(liveForm().action, new URLSearchParams(new FormData(liveForm()))));
+
 document.addEventListener("submit", (event) => {
   if (event.target !== liveForm()) return;
   event.preventDefault();

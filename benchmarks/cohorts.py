@@ -17,6 +17,7 @@ from tests.support.paths import REPO, SHARED
 
 MIMIC = [SHARED / "data" / name for name in ("mimic-iv-fhir-demo", "mimic-iv-fhir-rebuilt")]
 
+_BLOCK = 1 << 22
 _SETTINGS = REPO / "examples/mimic-iv/site.toml"
 _NOT_A_PATIENTS = re.compile(r"Mimic(Medication|MedicationMix|Location|Organization)\.")
 _OWN_ID = re.compile(rb'("id": ?"|"reference": ?"(?!Medication/|Location/|Organization/)\w+/)[0-9a-f]{2}')
@@ -32,13 +33,14 @@ for path in pathlib.Path(sys.argv[1]).iterdir():
 def add_copies(folders: Sequence[Path], export: Path, copies: range) -> None:
     """Each copy has patients of its own: its number takes the place of the first two digits of their ids."""
     for path in (path for folder in folders for path in folder.glob("*.ndjson.gz")):
-        content, target = gzip.decompress(path.read_bytes()), export / path.stem
         if _NOT_A_PATIENTS.match(path.name):
-            target.write_bytes(content)
+            (export / path.stem).write_bytes(gzip.decompress(path.read_bytes()))
             continue
-        between = _OWN_ID.sub(rb"\1\0", content).split(b"\0")
-        with target.open("ab") as file:
-            file.writelines((b"%02x" % copy).join(between) for copy in copies)
+        with gzip.open(path) as source, (export / path.stem).open("ab") as target:
+            # A little at a time, since the peak memory of this process would count as that of its children.
+            while lines := source.readlines(_BLOCK):
+                between = _OWN_ID.sub(rb"\1\0", b"".join(lines)).split(b"\0")
+                target.writelines((b"%02x" % copy).join(between) for copy in copies)
 
 
 def rows(quick: bool, folders: Sequence[Path] = MIMIC) -> Iterator[Row]:

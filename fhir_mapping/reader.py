@@ -172,6 +172,11 @@ class Reader:
         return None if self._wanted.isdisjoint(meaning) else meaning
 
 
+def drug_meaning(vocabulary: Vocabulary, concept: Concept) -> Tags:
+    """Remembered from chart to chart, since a hospital's patients share one formulary."""
+    return _meaning(vocabulary, resources.MedicationRequest.__name__, msgspec.json.encode(concept))
+
+
 def _meaning(vocabulary: Vocabulary, kind: str, code: bytes) -> Tags:
     return (_remembered_meaning if len(code) <= _LONGEST_REMEMBERED else _work_out_meaning)(vocabulary, kind, code)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 
 from cds_service.cohort.flow import Flow
@@ -47,7 +47,7 @@ class Definition:
     @classmethod
     def of(cls, site: Site, score_id: str, now: AsOf, all_inputs: bool, deaths_known_until: date | None) -> Definition:
         """A score that the site has not turned on can be tried on its past patients first."""
-        return cls(replace(site, scores=site.scores.including(score_id)), score_id, now, all_inputs, deaths_known_until)
+        return cls(replace(site, scores=site.scores.alone(score_id)), score_id, now, all_inputs, deaths_known_until)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Definition, (self.site, self.score_id, self.now, self.all_inputs, self.deaths_known_until)
@@ -83,8 +83,14 @@ class Definition:
         flow.patients += 1
         flow.patients_with_rows += bool(every)
         flow.patients_with_malformed += any(chart.malformed for chart in charts)
-        follow_up = FollowUp(saved.outline, self.site, self.deaths_known_until)
+        follow_up = FollowUp(saved.outline, self.site, self._deaths_known_until(every))
         return [self._row(one, follow_up, flow) for one in every]
+
+    def _deaths_known_until(self, every: list[Scored]) -> date | None:
+        """No record holds tomorrow's deaths, unless the chart's dates were moved ahead to hide the patient."""
+        if self.deaths_known_until is None or any(self.now.precedes(one.view.day) for one in every):
+            return self.deaths_known_until
+        return min(self.deaths_known_until, self.site.calendar.days(self.now.when)[0] - timedelta(1))
 
     def _scored(self, saved: SavedChart, flow: Flow) -> Iterator[Scored]:
         anchors, chart = Anchors(saved, self.now), saved.outline
@@ -105,7 +111,7 @@ class Definition:
 
     def _row(self, scored: Scored, follow_up: FollowUp, flow: Flow) -> Row:
         view, appraisal = scored
-        [assessment] = (one for one in appraisal.assessments if one.score.id == self.score_id)
+        [assessment] = appraisal.assessments
         # An appraisal reads nothing for a score that does not apply.
         found = {**findings_with_entries(view, self.inputs), **appraisal.findings}
         findings = {one.name: found[one.name] for one in self.inputs}

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
 
 from fhir_mapping.chart import Chart
+from fhir_mapping.reader import drug_meaning
 from fhir_mapping.resources import (
     Coding,
     Concept,
@@ -21,7 +22,7 @@ from fhir_mapping.resources import (
 )
 from fhir_mapping.rules.presence import ROLE_OBJECTIONS, Verdict
 from fhir_mapping.rules.view import Objection, View
-from fhir_mapping.shipped import Role
+from fhir_mapping.shipped import Tags
 from fhir_mapping.sources import Source
 from fhir_mapping.times import Between
 
@@ -80,16 +81,25 @@ def drugs_in[T: Drug](view: View, kind: type[T], value_set: str) -> Iterator[tup
     """Those in the value set, and those that cannot be told not to be."""
     for drug, tags in view.chart.tagged(kind, value_set):
         yield drug, ROLE_OBJECTIONS[tags[value_set]]
-    roles: dict[object, Role | Objection | None] = {}
-    for other in view.chart.drugs_by_reference:
-        if not isinstance(other, kind) or (reference := other.medication_reference) is None:
+    for other, named in view.shared(_of_interest_by_reference):
+        if isinstance(other, kind) and (named is None or value_set in named):
+            yield other, ROLE_OBJECTIONS[named[value_set]] if named else _UNNAMED
+
+
+def _of_interest_by_reference(view: View) -> list[tuple[Drug, Tags | None]]:
+    """The drugs whose Medication is in some value set, or has no name and so no tags."""
+    known: dict[object, Tags | None] = {}
+    found = []
+    for drug in view.chart.drugs_by_reference:
+        if (reference := drug.medication_reference) is None:
             continue
-        key = id(other) if other.contained else (reference.reference, reference.display)
-        if key not in roles:
-            concept = _concept(view, other, reference)
-            roles[key] = view.site.vocabulary.drug_tags(concept).get(value_set) if concept.display else _UNNAMED
-        if role := roles[key]:
-            yield other, role if isinstance(role, Objection) else ROLE_OBJECTIONS[role]
+        key = id(drug) if drug.contained else (reference.reference, reference.display)
+        if key not in known:
+            concept = _concept(view, drug, reference)
+            known[key] = drug_meaning(view.site.vocabulary, concept) if concept.display else None
+        if (tags := known[key]) or tags is None:
+            found.append((drug, tags))
+    return found
 
 
 def verdict_on(drug: Drug, to_its_name: Objection | None, to_its_use: Objection | None) -> Iterator[Verdict]:

@@ -1,7 +1,8 @@
 """The scores that one hospital serves at each stage, with its own updates and derived scores."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import NamedTuple, Self
 
 from risk_scores.appraisal import Stage
@@ -27,6 +28,8 @@ class ScoresInUse:
     turned_on: tuple[str, ...] = ()
     derivations: tuple[Derivation, ...] = ()
     updates: tuple[Update, ...] = ()
+    only: str | None = None
+    """The one score that is worked out, where the others are of no interest."""
 
     _stages: dict[str, Stage] = field(init=False, repr=False, default_factory=dict)
     _scores: dict[tuple[str, str | None], Score] = field(init=False, repr=False, default_factory=dict)
@@ -45,11 +48,12 @@ class ScoresInUse:
 
     def __reduce__(self) -> tuple[object, ...]:
         """Inputs are known by identity, so another process builds its own scores."""
-        return _rebuilt, (self.saps3_equation, self.turned_on, self.derivations, self.updates)
+        return partial(ScoresInUse, **{one.name: getattr(self, one.name) for one in fields(self) if one.init}), ()
 
     def of(self, stage: Stage, subgroup: str | None = None) -> tuple[Score, ...]:
         """Each carries the update for this subgroup, or else the one for all patients, if there is one."""
-        return tuple(self.named(name, subgroup) for name, own in self._stages.items() if own is stage)
+        names = (name for name, own in self._stages.items() if own is stage and self.only in (None, name))
+        return tuple(self.named(name, subgroup) for name in names)
 
     def named(self, score_id: str, subgroup: str | None = None) -> Score:
         if score_id not in self._stages:
@@ -60,9 +64,10 @@ class ScoresInUse:
         """Of any published score, or of a derived one that is in use."""
         return self._stages.get(score_id) or _STAGES[score_named(score_id).id]
 
-    def including(self, score_id: str) -> Self:
-        """With this published score turned on, if it was off."""
-        return self if score_id in self._stages else replace(self, turned_on=(*self.turned_on, score_id))
+    def alone(self, score_id: str) -> Self:
+        """This score and no other, even if it is a published one that was off."""
+        turned_on = self.turned_on if score_id in self._stages else (*self.turned_on, score_id)
+        return replace(self, turned_on=turned_on, only=score_id)
 
     def _add(self, score: Score, stage: Stage) -> None:
         if score.id in self._stages:
@@ -102,9 +107,3 @@ def _for_the_patients_of(like: Score, derived: Score) -> Score:
         offer=like.offer and like.offer._replace(headline=None),
         if_alive_at_one_week=like.if_alive_at_one_week,
     )
-
-
-def _rebuilt(
-    saps3_equation: str, turned_on: tuple[str, ...], derivations: tuple[Derivation, ...], updates: tuple[Update, ...]
-) -> ScoresInUse:
-    return ScoresInUse(saps3_equation=saps3_equation, turned_on=turned_on, derivations=derivations, updates=updates)

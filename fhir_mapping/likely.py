@@ -45,7 +45,17 @@ _PLACES = {
     "operating_room": r"operating|theatre|\bpacu\b|recovery",
     "ward": r"\bward\b|medicine|med/surg",
 }
-_GUESSES = {"Observation": _OBSERVATIONS, "Procedure": _PROCEDURES, "Location": _PLACES}
+_ADMISSIONS = {"elective_admission": r"(?<!non-)(?<!non )\belective", "emergency_admission": r"\bemer"}
+_GUESSES = {
+    "Observation": _OBSERVATIONS,
+    "Procedure": _PROCEDURES,
+    "Location": _PLACES,
+    "Encounter.class": {"icu": _PLACES["icu"], **_ADMISSIONS},
+    "Encounter.type": {"icu": _PLACES["icu"]},
+    "Encounter.priority": _ADMISSIONS,
+    "Encounter.admitSource": {"other_hospital": r"(?:from|other) hospital", **_PLACES},
+    "Encounter.dischargeDisposition": {"died_in_hospital": r"\b(?:died|dead|death|deceased|expired)\b"},
+}
 _SHAPES = {
     "Condition": {
         "icd9cm": r"(?:\d{3}|V\d\d|E\d{3})\.?\d{0,2}",

@@ -1,5 +1,6 @@
 """Find the codes and units on a chart that nothing maps, and guess what each may be. A guess is never applied."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from fhir_mapping.resources import (
     Bundle,
     Concept,
     Condition,
+    Encounter,
     Entry,
     Location,
     MedicationAdministration,
@@ -34,9 +36,17 @@ from risk_scores.numbers import Number
 
 type _Coded = Observation | Condition | Procedure | ServiceRequest
 type _Drug = MedicationRequest | MedicationStatement | MedicationAdministration
+type _Surveyed = _Coded | _Drug | Encounter | Location
 
-_decode = msgspec.json.Decoder[_Coded | _Drug | Location | Bundle](_Coded | _Drug | Location | Bundle).decode
+_decode = msgspec.json.Decoder[_Surveyed | Bundle](_Surveyed | Bundle).decode
+_UNDERSTOOD = frozenset(
+    f"http://terminology.hl7.org/CodeSystem/{name}"
+    for name in ("v3-ActCode", "v3-ActPriority", "admit-source", "discharge-disposition")
+)
+"""The systems that FHIR itself gives for an Encounter's fields."""
+
 _LONGEST_EXAMPLE = 40
+_A_GRADE = re.compile(r"(?:ASA |NYHA |class )?(?:[IV]{1,3}|\d{1,3}(?:\.\d+)?) ?E?", re.IGNORECASE)
 _FEWEST_FOR_AN_ALIAS = 3
 
 
@@ -91,24 +101,39 @@ class Survey:
         rows = [self._row(system, code, tally) for (system, code), tally in self._tallies.items()]
         return sorted([*rows, *self._aliases(rows)], key=lambda row: (-row.seen, row.system, row.code))
 
-    def _add(self, resource: _Coded | _Drug | Location) -> None:
+    def _add(self, resource: _Surveyed) -> None:
         vocabulary = self._vocabulary
         match resource:
             case Observation():
                 for part in [resource.part(one) for one in each(resource.component)] or [resource]:
                     self._add_observation(part)
+            case Encounter():
+                self._add_encounter(resource)
             case Location(name=name):
                 if not vocabulary.place_tags(Reference(), resource) and (name or resource.id):
                     self._count("location", name or resource.id or "", "Location", name)
             case Condition(code=concept):
-                if not vocabulary.tags(concept):
-                    self._count_concept(concept, "Condition")
+                self._count_untagged(concept, "Condition")
             case Procedure(code=concept) | ServiceRequest(code=concept):
                 if not (vocabulary.tags(concept, of_procedure=True) or vocabulary.operation(concept)):
                     self._count_concept(concept, type(resource).__name__)
             case _:
                 if (drug := resource.medication_codeable_concept) and not vocabulary.drug_tags(drug):
                     self._count_concept(drug, type(resource).__name__)
+
+    def _add_encounter(self, encounter: Encounter) -> None:
+        details = encounter.hospitalization
+        fields = (
+            ("class", Concept(encounter.class_)),
+            ("priority", encounter.priority),
+            ("admitSource", details and details.admit_source),
+            ("dischargeDisposition", details and details.discharge_disposition),
+            *(("type", one) for one in each(encounter.type)),
+        )
+        for name, concept in fields:
+            systems = (one.system for one in each(concept and concept.coding))
+            if _UNDERSTOOD.isdisjoint(systems):
+                self._count_untagged(concept, f"Encounter.{name}")
 
     def _add_observation(self, observation: Observation) -> None:
         tags = self._vocabulary.tags(observation.code)
@@ -120,7 +145,7 @@ class Survey:
                 tally = tally or self._count_bad_unit(observation, name, of, unit)
         if tally:
             tally.units[unit] += 1
-            tally.example = tally.example or (tidy(charted_value(observation)) or "")[:_LONGEST_EXAMPLE]
+            tally.example = tally.example or _example(observation)
 
     def _count_bad_unit(self, observation: Observation, value_set: str, of: Number, unit: str) -> _Tally | None:
         try:
@@ -134,6 +159,10 @@ class Survey:
                 tally.likely = of.units.declared
                 return tally
         return None
+
+    def _count_untagged(self, concept: Concept | None, resource: str) -> None:
+        if not self._vocabulary.tags(concept):
+            self._count_concept(concept, resource)
 
     def _count_concept(self, concept: Concept | None, resource: str, *, mapped: bool = False) -> _Tally | None:
         if concept is None or (self._vocabulary.is_own(concept) and not mapped):
@@ -149,7 +178,7 @@ class Survey:
 
     def _row(self, system: str, code: str, tally: _Tally) -> Row:
         units = [unit for unit, _ in tally.units.most_common() if unit]
-        likely = tally.likely or likely_meaning(tally.resource, tally.display, units)
+        likely = tally.likely or likely_meaning(tally.resource, tally.display or code, units)
         return Row(
             system,
             code,
@@ -174,3 +203,12 @@ class Survey:
             if len(own) >= _FEWEST_FOR_AN_ALIAS and (likely := likely_system(resource, [row.code for row in own])):
                 seen = sum(row.seen for row in own)
                 yield Row(system, "*", likely=likely, seen=seen, resource=resource, display="every code of this system")
+
+
+def _example(observation: Observation) -> str:
+    """Never free text, which may name the patient: the list is made to be passed around."""
+    answer = observation.value_codeable_concept
+    if answer and (coding := next(iter(each(answer.coding)), None)):
+        return (tidy(coding.display or coding.code) or "")[:_LONGEST_EXAMPLE]
+    value = tidy(charted_value(observation)) or ""
+    return "" if (answer or observation.value_string) and not _A_GRADE.fullmatch(value) else value[:_LONGEST_EXAMPLE]

@@ -72,6 +72,16 @@ def test_the_list_of_unmapped_codes_applies_no_guess_and_can_be_filled_in(tmp_pa
     assert found == ["unknown", "3 mg/dL"]
 
 
+@pytest.mark.parametrize(
+    ("value", "example"),
+    [(3, "3 mg/dL"), ("IIIE", "IIIE"), ("Seen with Mrs Madeup", ""), ({"text": "Madeup"}, ""), (concept("A3"), "A3")],
+)
+def test_the_list_of_unmapped_codes_quotes_no_free_text(tmp_path, value, example):
+    (saved := tmp_path / "chart.json").write_text(json.dumps(observation(concept("K1", LOCAL), value, "mg/dL")))
+    [row] = csv.DictReader(periop("codes", saved).out.splitlines())
+    assert row["example"] == example
+
+
 def test_a_no_break_space_in_a_places_name_is_a_space(tmp_path):
     (path := tmp_path / "codes.csv").write_text(f"{HEADER}location,Unit\N{NO-BREAK SPACE}2,,,icu", "utf-8")
     assert read_code_files([path]).places == {"unit 2": {"icu"}}

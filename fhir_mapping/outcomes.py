@@ -13,6 +13,8 @@ from fhir_mapping.times import DAY, HOUR, When
 
 _HANDOVER = HOUR
 _WRITTEN_UP_WITHIN = DAY
+_LONGEST_STAY = 365 * DAY
+"""An Encounter that lasts longer was most likely never closed, and may span many stays and a death at home."""
 
 
 class Outcomes(NamedTuple):
@@ -73,7 +75,8 @@ class FollowUp:
             if self._is_discharge_told(stay) or stay.end is None:
                 break
             if other.start and other.end and other.start - _HANDOVER <= stay.end < other.end:
-                stay = self._stays.whole(other.encounter)
+                lasted_until = other.end if math.isfinite(other.end) else stay.end
+                stay = self._stays.whole(other.encounter) if lasted_until - other.start <= _LONGEST_STAY else stay
         return stay
 
     def _died_in_hospital(self, stay: Stay) -> bool | None:
@@ -88,7 +91,7 @@ class FollowUp:
         if death and ended and death.start <= ended.end:
             # Only a disposition could tell a death at home on the day of discharge from one on the ward.
             is_sure = death.end <= ended.start or max(death.end - death.start, ended.end - ended.start) < 2 * DAY
-            return True if is_sure else None
+            return True if is_sure and death.start - (stay.start or death.start) <= _LONGEST_STAY else None
         if not is_over or encounter.part_of:  # the rest of the stay is not on the chart
             return None
         if not self._has_died or (death and ended):

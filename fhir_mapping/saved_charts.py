@@ -12,12 +12,13 @@ from fhir_mapping.searchset import check_legible
 from fhir_mapping.site import Site
 from fhir_mapping.sorting import SHARED_TYPES, Folder, Gaps, Paper, Tally, entry_of
 from fhir_mapping.sources import Source
-from fhir_mapping.times import Between
+from fhir_mapping.times import DAY, Between, When
 from risk_scores.entries import Entry
 
 _IDENTIFYING = (Source.ENCOUNTERS, Source.PROCEDURES, Source.ORDERS, Source.APPOINTMENTS)
 _HISTORY = (Source.CONDITIONS, Source.PRESCRIPTIONS, Source.MEDICATION_LIST, Source.ADMINISTRATIONS)
 _MOST_SHARED_AT_HAND = 10_000
+_ZONES_APART = 2 * DAY
 
 
 class Common(NamedTuple):
@@ -26,7 +27,7 @@ class Common(NamedTuple):
     gaps: Gaps
     anyones: list[Paper]
     export_files: frozenset[int]
-    """The files of Patients alone. Any other file with a Patient in it holds whole charts."""
+    """The files of Patients alone, or of several patients' lines. Any other file with a Patient holds whole charts."""
 
     export_gaps: Gaps
     is_of_one_patient: bool
@@ -35,9 +36,13 @@ class Common(NamedTuple):
     def of(cls, tally: Tally, incomplete: Mapping[Source, str], vouched_for: Collection[str]) -> Common:
         """The last two are by the exports' manifests: types that lack something, and those that lack nothing."""
         held = {file: types - {"OperationOutcome"} for file, types in tally.types.items()}
-        export_files = frozenset(file for file, types in held.items() if types - {"Bundle"} == {"Patient"})
-        # An export has one type to a file, so a type with no file may never have been asked for.
-        seen = set(vouched_for).union(*(types for types in held.values() if "Patient" not in types))
+        with_patients = {file for file, types in held.items() if "Patient" in types}
+        export_files = frozenset(
+            file for file in with_patients if file in tally.mixed_files or held[file] <= {"Patient", "Bundle"}
+        )
+        whole_charts = with_patients - export_files
+        # A type that is in none of an export's files may never have been asked for.
+        seen = set(vouched_for).union(*(types for file, types in held.items() if file not in whole_charts))
         missing = {source: f"there is no {source} file" for source in Source if source not in seen}
         is_of_one_patient = len(tally.patients) == 1
         nameless = {
@@ -111,16 +116,21 @@ class SavedChart:
 
     def observed(self, between: Between) -> Chart:
         """Without the Observations of other times, as a hook call has it: an ICU's chart has thousands."""
-        wanted = {time for time, start, end in self._times if start <= between.end and end >= between.start}
+        roughly = Between(between.start - _ZONES_APART, between.end + _ZONES_APART)
+        near = (times for day, times in self._times_by_day if day is None or roughly.overlaps(day))
+        read = self.site.calendar.read
+        # An Observation whose time cannot be read may be of any.
+        wanted = {time for times in near for time in times if not (when := read(time)) or between.overlaps(when)}
         papers = [paper for paper in self._papers[Source.OBSERVATIONS] if paper[1] in wanted]
         return self._chart(self._identifying, self._history, self._charts.read(papers))
 
     @cached_property
-    def _times(self) -> list[tuple[str | None, float, float]]:
-        """An Observation whose time cannot be read may be of any."""
-        read, always = self.site.calendar.read, (-float("inf"), float("inf"))
-        times = {paper[1] for paper in self._papers[Source.OBSERVATIONS]}
-        return [(time, *(when[:2] if (when := read(time)) else always)) for time in times]
+    def _times_by_day(self) -> list[tuple[When | None, list[str | None]]]:
+        """By the day as it was written, so that most times need never be read."""
+        by_day: defaultdict[str | None, list[str | None]] = defaultdict(list)
+        for time in {paper[1] for paper in self._papers[Source.OBSERVATIONS]}:
+            by_day[time and time.partition("T")[0]].append(time)
+        return [(self.site.calendar.read(day), times) for day, times in by_day.items()]
 
     @cached_property
     def _identifying(self) -> list[Item]:

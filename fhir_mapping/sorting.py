@@ -78,6 +78,9 @@ class Tally:
     types: dict[int, set[str]] = field(default_factory=dict)
     """By the number of the file."""
 
+    mixed_files: set[int] = field(default_factory=set)
+    """The NDJSON files whose lines are of several patients."""
+
     patients: set[str] = field(default_factory=set)
     """Two at most: all that matters is whether there is only one."""
 
@@ -92,6 +95,7 @@ class Tally:
     def update(self, other: Tally) -> None:
         for file, types in other.types.items():
             self.types.setdefault(file, set()).update(types)
+        self.mixed_files |= other.mixed_files
         self.add_patients(other.patients)
         self.gaps.update(other.gaps)
         self.anyones |= other.anyones
@@ -128,11 +132,14 @@ class Part:
         self._directory: Directory = outer._directory if outer else Directory()
         self._types: set[str] = set()
         self._patients: set[str] = set()
+        self._named: set[str] = set()
+        self._is_bundle = False
         self._unowned: list[Paper] = []
         self._shared: list[Paper] = []
         self._remarks: list[Item] = []
 
     def add_bundle(self, bundle: Bundle) -> None:
+        self._is_bundle = True
         self._remarks += self._sorter.reader.read(self.add(bundle.entry or ()))
         is_short = falls_short([bundle], self._remarks)
         self.close("the file holds only one page" if bundle.next_link else TOO_FEW if is_short else None)
@@ -160,13 +167,19 @@ class Part:
         self._types |= self._sorter.reader.take_types()
         tally.types.setdefault(self._file, set()).update(self._types)
         tally.add_patients(self._patients)
+        if self._is_mixed:
+            tally.mixed_files.add(self._file)
         if self._remarks or failure:
             only = self._only_patient
             (self._sorter.folders[only].gaps if only else tally.gaps).update(self._gaps_shown(failure))
 
     @property
+    def _is_mixed(self) -> bool:
+        return not self._is_bundle and len(self._patients | self._named) > 1
+
+    @property
     def _only_patient(self) -> str | None:
-        return next(iter(self._patients)) if len(self._patients) == 1 else None
+        return next(iter(self._patients)) if len(self._patients) == 1 and not self._is_mixed else None
 
     def _add_records(self, records: list[tuple[Entry, _Head]]) -> None:
         """Nearly all that is kept of an export goes through here."""
@@ -174,7 +187,8 @@ class Part:
         waiting = len(self._unowned)
         for entry, head in records:
             if (papers := papers_of.get(subject := bytes(head.subject))) is None:
-                owner = self._owner(subject)
+                if (owner := self._owner(subject)) and len(self._named) < 2:
+                    self._named.add(owner)
                 papers = papers_of[subject] = self._sorter.folders[owner].papers if owner else self._unowned
             time = head.effective_date_time
             papers.append(

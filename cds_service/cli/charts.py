@@ -14,7 +14,7 @@ Paths = Annotated[
     typer.Argument(metavar="PATH...", help="Hook requests, Bundles or NDJSON, plain or gzipped; or folders of them."),
 ]
 Issuer = Annotated[
-    str | None, typer.Option("--ehr", metavar="ISSUER", help="The EHR that the charts are from, if there are several.")
+    str | None, typer.Option("--ehr", metavar="EHR", help="Whose charts these are, if the settings name several.")
 ]
 
 commands = typer.Typer()

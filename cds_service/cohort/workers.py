@@ -1,7 +1,9 @@
 """Where tasks run on one machine: in this process, or in a pool of others."""
 
 import multiprocessing
+import os
 import signal
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
@@ -40,9 +42,7 @@ def on_this_machine(count: int) -> Iterator[Workers]:
     if count == 1:
         yield ThisProcess()
         return
-    # Ctrl+C reaches every process, and only this one is to answer it.
-    quiet = (signal.SIGINT, signal.SIG_IGN)
-    executor = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), signal.signal, quiet)
+    executor = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _follow_the_parent)
     try:
         yield _Pool(executor, count)
     except BrokenProcessPool:
@@ -52,3 +52,16 @@ def on_this_machine(count: int) -> Iterator[Workers]:
         raise
     finally:
         executor.shutdown()
+
+
+def _follow_the_parent() -> None:
+    """Ctrl+C reaches every process, and only the parent is to answer it. If that is killed, no worker stays behind."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = multiprocessing.parent_process()
+    assert parent
+
+    def end_with_it() -> None:
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=end_with_it, daemon=True).start()

@@ -14,7 +14,8 @@ type Entered = Mapping[str, Sequence[Entry]]
 def entries_in(settings: Settings, issuer: str | None = None) -> Entered:
     """From the settings' database, which is never created here. A patient's id means something in one EHR only."""
     by_issuer = _by_issuer(settings)
-    issuers = sorted(by_issuer.keys() | {ehr.issuer for ehr in settings.ehr})
+    owners = (settings.owner_of_ids(ehr.issuer, one) for ehr in settings.ehr for one in ehr.fhir_servers or [""])
+    issuers = sorted(by_issuer.keys() | set(filter(None, owners)))
     if issuer is None:
         if by_issuer and len(issuers) > 1:
             raise InputError(

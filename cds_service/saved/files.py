@@ -65,11 +65,11 @@ def pieces_of(path: Path, number: int) -> list[Piece]:
     """Only plain NDJSON can be read from the middle."""
     with _naming(path):
         size = path.stat().st_size
-    if path.suffix.casefold() == ".gz":
-        return [Piece(number, 0, None, path, size * _USUAL_COMPRESSION)]
-    if size > PIECE_SIZE:
+    if size:  # a pipe has none, and can be read only once
         with _opened(path) as file:
-            if not isinstance(file, gzip.GzipFile) and _is_ndjson(path, _opening(file, path)):
+            if isinstance(file, gzip.GzipFile):
+                size *= _USUAL_COMPRESSION
+            elif size > PIECE_SIZE and _is_ndjson(path, _opening(file, path)):
                 starts = range(0, size, PIECE_SIZE)
                 return [Piece(number, one, one + PIECE_SIZE, path, min(PIECE_SIZE, size - one)) for one in starts]
     return [Piece(number, 0, None, path, size)]

@@ -12,11 +12,11 @@ RUN useradd --system --uid 10001 periop && install --directory --owner periop /v
 COPY --from=build /opt/periop /opt/periop
 ENV PATH=/opt/periop/bin:$PATH
 USER 10001
-# The settings and keys are mounted here, so the default SQLite file, which lies beside them, is in the volume.
+# The settings are mounted here, so the default SQLite file, with the app's entries and its key, is in the volume.
 WORKDIR /var/lib/periop
 VOLUME /var/lib/periop
 EXPOSE 8000
 HEALTHCHECK --interval=15s --timeout=5s --start-period=20s \
-    CMD ["python", "-c", "import urllib.request as web; web.urlopen('http://127.0.0.1:8000/health', timeout=4)"]
+    CMD ["env", "no_proxy=*", "python", "-c", "import urllib.request as web; web.urlopen('http://127.0.0.1:8000/health', timeout=4)"]
 ENTRYPOINT ["periop"]
 CMD ["serve", "--config", "/var/lib/periop/periop.toml", "--host", "0.0.0.0", "--workers", "2"]

@@ -14,8 +14,7 @@ type Entered = Mapping[str, Sequence[Entry]]
 def entries_in(settings: Settings, issuer: str | None = None) -> Entered:
     """From the settings' database, which is never created here. A patient's id means something in one EHR only."""
     by_issuer = _by_issuer(settings)
-    owners = (settings.owner_of_ids(ehr.issuer, one) for ehr in settings.ehr for one in ehr.fhir_servers or [""])
-    issuers = sorted(by_issuer.keys() | set(filter(None, owners)))
+    issuers = sorted(set(by_issuer).union(*(settings.owners_of_ids(ehr.issuer, None) for ehr in settings.ehr)))
     if issuer is None:
         if by_issuer and len(issuers) > 1:
             raise InputError(

@@ -1,10 +1,11 @@
-# The service with PostgreSQL. Edit periop.toml, then: POSTGRES_PASSWORD=... docker compose up --build
-# The password goes into a URL, so keep it to letters and digits.
+# The hooks and the app, with PostgreSQL. Edit periop.toml, then: POSTGRES_PASSWORD=... docker compose up --build
+# All that must outlast a container is in the database: records, entries, sessions and their key.
 services:
   periop:
     build: ../..
     environment:
-      PERIOP_DATABASE_URL: postgresql://periop:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD}@database/periop
+      PERIOP_DATABASE_URL: postgresql://periop@database/periop
+      PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD}
     volumes:
       - ./periop.toml:/var/lib/periop/periop.toml:ro
     ports:
@@ -12,7 +13,7 @@ services:
     read_only: true
     tmpfs: [/tmp]
     cap_drop: [ALL]
-    stop_grace_period: 20s
+    stop_grace_period: 40s
     restart: unless-stopped
     depends_on:
       database:

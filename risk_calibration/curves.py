@@ -8,7 +8,7 @@ from risk_calibration.distributions import Z
 from risk_calibration.measures import Tally, quantiles
 from risk_calibration.solver import Floats, expit, fit_logistic
 
-_FEWEST_TO_SMOOTH = 20
+_FEWEST_TO_SMOOTH, _FEWEST_RISKS = 20, 6
 _KNOTS = {3: (0.1, 0.5, 0.9), 4: (0.05, 0.35, 0.65, 0.95), 5: (0.05, 0.275, 0.5, 0.725, 0.95)}  # Harrell's
 
 
@@ -22,10 +22,10 @@ class CalibrationCurve(NamedTuple):
 def calibration_curve(rows: Tally) -> CalibrationCurve | None:
     """A restricted cubic spline in the log odds, over all but the outer 0.5% of patients at each end.
 
-    It bends more as there are more of the rarer outcome, and is not drawn on fewer than twenty.
+    It bends more as there are more of the rarer outcome, and needs twenty of those and six distinct risks.
     """
     rarer = min(rows.deaths.sum(), rows.survivors.sum())
-    if rarer < _FEWEST_TO_SMOOTH:
+    if rarer < _FEWEST_TO_SMOOTH or len(rows.counts) < _FEWEST_RISKS:
         return None
     # Deaths weigh as much as survivors: by patients alone, no knot would fall among the high risks.
     weights = rows.deaths * (rows.survivors.sum() / rows.deaths.sum()) + rows.survivors

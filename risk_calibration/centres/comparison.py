@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from risk_calibration.centres.mixed_model import MixedModel
+from risk_calibration.distributions import poisson_quantile
 from risk_calibration.documents import as_json
 from risk_calibration.measures import FEWEST_TO_JUDGE, Interval, checked, intercept_fit, line_fit, tally
 from risk_calibration.solver import expit, merge_equal
@@ -47,10 +48,20 @@ class Comparison(NamedTuple):
     """The standard deviation between centres. At 0 they differ no more than chance would have it."""
 
     loglik: float
+    dispersion: float
+    """The variance of a number of deaths over its mean. It falls short of 1 as the risks grow."""
+
     centres: tuple[Centre, ...]
 
     def outliers(self, side: Literal["high", "low"]) -> list[str]:
         return [each.centre for each in self.centres if each.outlier == side]
+
+    def funnel_limit(self, expected: float, share: float) -> float:
+        """The O/E below which chance puts this share of average centres that expect so many deaths.
+
+        Poisson's, narrowed by the dispersion: left as they are, they would hide outliers where mortality is high.
+        """
+        return 1 + math.sqrt(self.dispersion) * (poisson_quantile(expected, share) / expected - 1)
 
     def as_json(self) -> Json:
         centres = [{name: value for name, value in as_json(each).items() if value is not None} for each in self.centres]
@@ -86,11 +97,14 @@ def fit_centres(
     columns, offset = (np.array([ones, log_odds]), 0.0) if form == "slope" else (np.array([ones]), log_odds)
     found = MixedModel(columns, offset, deaths, counts, np.bincount(codes)).fit(pooled.coefficients)
 
-    by_row = counts, deaths, counts * expit(log_odds), counts * expit(offset + pooled.coefficients @ columns)
+    at_average = expit(offset + pooled.coefficients @ columns)
+    dispersion = float(np.average(1 - at_average, weights=counts * at_average))
+    by_row = counts, deaths, counts * expit(log_odds), counts * at_average
     totals = (np.bincount(codes, each).tolist() for each in by_row)
     rows = zip(names.tolist(), *totals, found.effects.tolist(), found.effect_sd.tolist(), strict=True)
     centres = tuple(_centre(*row) for row in rows)
-    return Comparison(form, tuple(found.fixed.tolist()), math.sqrt(found.variance), found.log_likelihood, centres)
+    tau = math.sqrt(found.variance)
+    return Comparison(form, tuple(found.fixed.tolist()), tau, found.log_likelihood, dispersion, centres)
 
 
 def _centre(

@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
 from risk_calibration.centres.comparison import Centre, Comparison
-from risk_calibration.distributions import poisson_quantile
 from risk_calibration.reports.blocks import Plot
 from risk_calibration.reports.figures import BLUE, GREY, INK, ORANGE, drawing, finish, label, legend_below, panels
 from risk_calibration.solver import Floats
@@ -24,7 +23,7 @@ def caterpillar_plot(comparisons: Mapping[str, Comparison]) -> Plot:
     order = list(dict.fromkeys(centre.centre for centres in ranked for centre in centres))
     places = {name: place for place, name in enumerate(order)}
     named = list(map(label, order)) if len(order) <= _MOST_NAMED else []
-    height = 1.2 + 0.19 * min(len(order), _MOST_NAMED)
+    height = 1.2 + 0.19 * (len(named) or 25)
     figure, all_axes = panels(len(comparisons), columns=4, height=height, share=True)
     for axes, (title, comparison) in zip(all_axes, comparisons.items(), strict=True):
         axes.axvline(0, color=INK, linewidth=0.8)
@@ -45,7 +44,8 @@ def caterpillar_plot(comparisons: Mapping[str, Comparison]) -> Plot:
         figure,
         alt=f"Caterpillar plot of {len(order)} centres. {' '.join(found)}",
         caption="Each centre's odds at equal risk, with its interval. A triangle marks an outlier: its interval "
-        "leaves out 1. Small centres are drawn towards the average.",
+        "leaves out 1. Small centres are drawn towards the average."
+        + ("" if named else " The table names the centres, in the same order."),
     )
 
 
@@ -78,14 +78,14 @@ def funnel_plot(comparison: Comparison) -> Plot:
     ratios = [each.observed / each.expected_at_average for each in comparison.centres]
     grid = np.geomspace(max(min(sizes) / 2, 0.01), max(sizes) * 1.08, 80)
     for name, tail, line in (("95% limits", 0.025, "--"), ("99.8% limits", 0.001, ":")):
-        low, high = ([poisson_quantile(mean, share) / mean for mean in grid] for share in (tail, 1 - tail))
+        low, high = ([comparison.funnel_limit(mean, share) for mean in grid] for share in (tail, 1 - tail))
         axes.plot(grid, low, line, color=GREY, linewidth=1.1)
         axes.plot(grid, high, line, color=GREY, linewidth=1.1, label=name)
     axes.axhline(1, color=INK, linewidth=0.8)
     _draw_centres(axes, comparison.centres, sizes, ratios)
     typical = float(np.median(sizes))
-    top = 1.12 * max(*ratios, poisson_quantile(typical, 0.999) / typical, 1.5)
-    bottom = min(*ratios, poisson_quantile(typical, 0.001) / typical, 0.6) - 0.08 * top
+    top = 1.12 * max(*ratios, comparison.funnel_limit(typical, 0.999), 1.5)
+    bottom = min(*ratios, comparison.funnel_limit(typical, 0.001), 0.6) - 0.08 * top
     axes.set(
         xlim=(0, grid[-1]),
         ylim=(max(bottom, -0.02 * top), top),

@@ -15,8 +15,8 @@ from risk_calibration.reports.figures import COLOURS, GREY, MARKERS, drawing, fi
 
 PERCENT = FuncFormatter(lambda share, _: f"{share * 100:zg}%")
 HOW_TO_READ = (
-    "Each point is about a tenth of the patients, with its interval. The curve is smoothed, and is drawn from "
-    "twenty deaths up. Below the dashed line, fewer died than predicted."
+    "Each point is a tenth of the patients, or more where many share one risk, with its interval. A curve is "
+    "smoothed where there is enough to go on. Below the dashed line, fewer died than predicted."
 )
 
 
@@ -48,9 +48,10 @@ def calibration_plot(series: Mapping[str, Tally]) -> Plot:
 
 def draw_calibration(axes: Axes, rows: Tally, place: int, name: str) -> None:
     colour, marker = COLOURS[place % len(COLOURS)], MARKERS[place % len(MARKERS)]
+    layer = 2 + 1 / (place + 2)  # the first series lies on top
     if curve := calibration_curve(rows):
         axes.fill_between(curve.predicted, curve.low, curve.high, color=colour, alpha=0.13, linewidth=0)
-        axes.plot(curve.predicted, curve.observed, color=colour)
+        axes.plot(curve.predicted, curve.observed, color=colour, zorder=layer)
     tenths = tenths_of_risk(rows)
     predicted = np.divide(tenths.expected, tenths.n)
     low, high = np.transpose(list(map(wilson_interval, tenths.observed, tenths.n, strict=True)))
@@ -65,6 +66,7 @@ def draw_calibration(axes: Axes, rows: Tally, place: int, name: str) -> None:
         markeredgewidth=0.5,
         markersize=5.5,
         label=label(name),
+        zorder=layer + 1,
     )
 
 

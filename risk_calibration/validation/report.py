@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from risk_calibration.measures import Tally
+from risk_calibration.measures import Measures, Tally
 from risk_calibration.reports.blocks import Block, Section, Table
 from risk_calibration.reports.calibration import calibration_plot
 from risk_calibration.reports.page import render
@@ -110,7 +110,7 @@ def _calibration(score: Validated) -> Iterator[Block]:
 
 
 def _usefulness(series: Mapping[str, Tally], with_risk: Mapping[str, Tally]) -> Iterator[Block]:
-    if all(rows.has_both_outcomes for rows in series.values()):
+    if all(Measures.of_ranking(rows).can_judge for rows in series.values()):
         yield plots.ranking_plot(series)
         if with_risk:
             yield plots.decision_plot(with_risk)

@@ -75,7 +75,11 @@ def validate(
     if any(each.update and each.update.subgroups for each in models):
         subgroup = subgroup or "subgroup"
 
-    plans = [(each, outcome or each.own_outcome, _layout_for(each.score, scores, layout)) for each in models]
+    leading = {each.score.id: each for each in reversed(models)}  # a score is judged on the outcome of its update
+    plans = [
+        (each, outcome or leading[each.score.id].own_outcome, _layout_for(each.score, scores, layout))
+        for each in models
+    ]
     wanted = [name for each, column, own in plans for name in (*own.wanted(each.score), column)]
     frame = as_frame(table, *wanted, *filter(None, (year, centre, subgroup, *by)), sheet=layout.sheet)
     read = partial(

@@ -157,7 +157,11 @@ def risk_groups(name: str, test: HosmerLemeshow) -> Table:
         (percent(expected / n), count(n), count(observed), fixed(expected, 1), percent(observed / n))
         for n, observed, expected in zip(test.n, test.observed, test.expected, strict=True)
     ]
-    return Table(f"{name}, by tenth of risk", ("Mean predicted", "Patients", "Deaths", "Expected", "Observed"), rows)
+    return Table(
+        f"{name}, in groups from low to high risk",
+        ("Mean predicted", "Patients", "Deaths", "Expected", "Observed"),
+        rows,
+    )
 
 
 def short(scores: Sequence[Validated], shared: Sequence[Paired]) -> Iterator[Table]:

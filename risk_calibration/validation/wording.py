@@ -30,6 +30,13 @@ def conclusion(scores: Sequence[Validated], shared: Sequence[Paired]) -> Iterato
         rankings = "; ".join(_ranking(each.name, each.against_first) for each in shared if each.against_first)
         if rankings:
             yield f"Against {shared[0].name}, on the {patients.n:,} patients that the scores share: {rankings}."
+        losses = {each.name: loss for each in shared if (loss := each.result.measures.log_loss) is not None}
+        if len(losses) > 1:
+            best, *others = sorted(losses, key=losses.__getitem__)
+            yield (
+                f"The log loss, which counts every error in the risks, is lowest for {best}: {fixed(losses[best], 4)} "
+                f"against {' and '.join(fixed(losses[each], 4) for each in others)}."
+            )
 
 
 def _verdict(score: Validated) -> str:

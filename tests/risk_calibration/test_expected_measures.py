@@ -3,9 +3,13 @@
 import polars as pl
 import pytest
 
-from risk_calibration.centres import fit_centres
+from risk_calibration.centres import compare_predictions, fit_centres
 from risk_calibration.measures import measure, tally
+from risk_calibration.predictions import Predictions
+from risk_calibration.sample import Layout, sample_from_design
+from risk_calibration.validation import validate, validate_predictions
 from tests.support.cohorts import cohort, held_out
+from tests.support.commands import periop
 
 METHODS_THAT_NEED_A_FINITE_FIT = {"revision", "shrinkage", "closed_test"}
 
@@ -15,7 +19,10 @@ def log_odds(answers, rows, coefficients):
 
 
 def assert_measures(answers, rows, coefficients, expected):
-    found = measure(tally(log_odds(answers, rows, coefficients), rows["died"])).as_json()
+    assert_agrees(measure(tally(log_odds(answers, rows, coefficients), rows["died"])).as_json(), expected)
+
+
+def assert_agrees(found, expected):
     for name, value in expected.items():
         if name in ("hl_c", "hl_h"):
             for part in value:
@@ -78,7 +85,51 @@ def test_the_original_models_agree_with_r_on_whole_cohorts(data):
     for subgroup, expected in variable["validation"].items():
         rows = later if subgroup == "all" else later.filter(subgroup=subgroup)
         assert_measures(variable, rows, variable["coefficients"], expected)
+
+
+def assert_same_centres(found, expected):
+    assert [each["centre"] for each in found["centres"]] == expected["centres"]
+    assert [each["effect"] for each in found["centres"]] == pytest.approx(expected["effect"], abs=1e-3)
+    for side in ("high", "low"):
+        assert [each["centre"] for each in found["centres"] if each.get("outlier") == side] == expected[
+            f"outliers_{side}"
+        ]
+
+
+def test_the_commands_agree_with_r_on_the_registry_and_find_centre_a(data):
+    answers, _ = cohort(data, "registry")
+    given = data / "cohorts" / "registry.csv.gz", "--score", "euroscore-logistic", "--outcome", "died", "--json"
+    assert_agrees(periop("validate", *given).json, answers["original_on_all_rows"])
+    assert_same_centres(periop("compare", *given, "--centre", "centre").json, answers["benchmarks"][0])
+    assert answers["benchmarks"][0]["outliers_high"] == ["A"]
+
+
+def test_the_commands_agree_with_r_on_real_icu_admissions(data):
+    answers, _ = cohort(data, "ems_icu")
+    given = data / "cohorts" / "ems_icu.csv.gz", "--score", "saps3", "--points", "Saps3Points"
+    given += "--outcome", "HospitalDischargeName", "--json"
+    equations = "--equation", "global", "--equation", "central_south_america"
+    for found in periop("validate", *given, *equations).json["scores"]:
+        assert_agrees(found, answers["published_equations"][found["equation"]])
+    for expected in answers["benchmarks"][:2]:
+        assert_same_centres(periop("compare", *given, "--centre", "Unit", "--form", expected["form"]).json, expected)
+
+
+def test_a_frame_of_the_surgical_admissions_agrees_with_r(data):
+    answers, table = cohort(data, "ems_icu")
+    surgical = table.filter(pl.col("AdmissionTypeName_pri") > 1)
+    found = validate(surgical, "saps3", "died", layout=Layout(points="Saps3Points"))
+    assert_agrees(found.as_json(), answers["published_equations"]["global_surgical"])
+
+
+def test_a_model_that_is_not_ours_agrees_with_r_on_gusto(data):
     answers, table = cohort(data, "gusto")
-    assert_measures(
-        answers, table.filter(pl.col("regl") != 1), answers["original"], answers["original_on_other_regions"]
+    rows, coefficients = (
+        table.filter(pl.col("regl") != 1),
+        dict(zip(answers["terms"], answers["original"], strict=True)),
     )
+    columns = {term: rows[term] for term in answers["terms"][1:]}
+    predictions = Predictions(sample_from_design(columns, rows["died"], coefficients, {"centre": rows["regl"]}))
+    assert_agrees(validate_predictions(predictions).as_json(), answers["original_on_other_regions"])
+    for expected in answers["benchmarks"]:
+        assert_same_centres(compare_predictions(predictions, form=expected["form"]).as_json(), expected)

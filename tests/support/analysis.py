@@ -1,13 +1,7 @@
 """Small made-up tables for the tests of `validate` and `compare`."""
 
-import json
-
 import numpy as np
 import polars as pl
-
-from risk_scores import score_named
-from risk_scores.design import design_of
-from risk_scores.local import Method, Update
 
 EUROSCORE = "euroscore-logistic"
 
@@ -38,18 +32,6 @@ def surgery(*groups):
     return pl.DataFrame(rows, schema, orient="row")
 
 
-def shifted(score, shift, **fields):
-    """An update that moves the intercept alone."""
-    start = score_named(score) if isinstance(score, str) else score
-    coefficients = dict(design_of(start).coefficients)
-    coefficients["intercept"] += shift
-    usual = {"method": Method.INTERCEPT, "outcome": "died", "rows": 1000, "deaths": 50, "coefficients": coefficients}
-    return Update(score=start.id, score_version=start.version, equation=start.equation_key, **usual | fields)
-
-
-def saved(path, content):
-    if isinstance(content, pl.DataFrame):
-        content.write_csv(path)
-    else:
-        path.write_text(json.dumps(content.to_json()))
+def saved_table(path, table):
+    table.write_csv(path)
     return path

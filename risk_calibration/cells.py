@@ -10,6 +10,8 @@ from risk_scores.span import STRICT_STEP, Span
 
 RESULT_COLUMNS = ("status", "points_low", "points_high", "risk_low", "risk_high", "missing")
 
+LIST_SEPARATOR = ", "
+
 RECORD_COLUMNS = ("score", "reason", "unread", "in_doubt")
 """What a chart said that the inputs' cells cannot hold."""
 
@@ -49,7 +51,7 @@ def record_cells(assessment: Assessment, findings: Findings) -> dict[str, str | 
 
 
 def listed(names: Iterable[str]) -> str | None:
-    return ", ".join(names) or None
+    return LIST_SEPARATOR.join(names) or None
 
 
 def _digits(value: float) -> str:

@@ -1,12 +1,14 @@
 """A score's terms on arrays: what `risk_scores.scoring` does for one patient, over the same `Case.is_possible`."""
 
+import math
 from collections.abc import Iterator, Mapping
+from copy import copy
 from functools import reduce
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from risk_calibration.solver import Floats, Mask
+from risk_calibration.solver import Floats, Indices, Mask
 from risk_calibration.tables.inputs import Values
 from risk_scores.declaration import Score
 from risk_scores.equations import Equation, LogScore
@@ -37,6 +39,17 @@ class Patients:
                 np.where(is_empty, least, own.low), np.where(is_empty, most, own.high), own.codes
             )
 
+    def where(self, rows: Indices, term: Term) -> Self:
+        """These rows, with only the inputs that bear on one term."""
+        names = [
+            own.name for each in term.inputs for own in (each, *(each.sources if isinstance(each, Derived) else ()))
+        ]
+        some = copy(self)
+        some.rows = len(rows)
+        some._as_read = {name: self._as_read[name].at(rows) for name in names}
+        some._spans = {name: self._spans[name].at(rows) for name in names}
+        return some
+
     def spans(self, *inputs: Input) -> Spans:
         return {each.name: self._spans[each.name].by_row for each in inputs}
 
@@ -53,11 +66,18 @@ class Patients:
         return np.asarray(criterion.is_certain(spans))[own.codes]
 
     def _distinct(self, term: Term) -> tuple[Spans, Any]:
-        """A term of one input is worked out once for each of its distinct values."""
-        if len(term.inputs) == 1:
-            own = self._spans[term.inputs[0].name]
-            return {term.inputs[0].name: own[:2]}, own.codes
-        return self.spans(*term.inputs), slice(None) if term.inputs else np.zeros(self.rows, np.uint8)
+        """A term is worked out once for each combination of its inputs' distinct values, where those are the fewer."""
+        values = {each.name: self._spans[each.name] for each in term.inputs}
+        sizes = [len(own.low) for own in values.values()]
+        if math.prod(sizes) > self.rows or any(isinstance(own.codes, slice) for own in values.values()):
+            return self.spans(*term.inputs), slice(None)
+        spans: Spans = {}
+        codes: Any = np.zeros(self.rows, np.intp)
+        for (name, own), size, places in zip(values.items(), sizes, np.indices(sizes), strict=True):
+            spans[name] = own.low[places.ravel()], own.high[places.ravel()]
+            codes *= size
+            codes += own.codes
+        return spans, codes
 
     def ends(self, term: Term) -> Values:
         """For a table, the places of its lightest and heaviest possible cases. For a slope, its multiples."""
@@ -94,7 +114,7 @@ class Patients:
     def stakes(self, term: Term, width: Floats) -> Iterator[tuple[Input, Floats]]:
         """How much of the term's range hangs on each input. NaN where none does."""
         for each, is_undecided in self.undecided(term):
-            stake = np.where(is_undecided & (width > 0), width, np.nan)
+            stake = np.where(is_undecided, width, np.nan)
             if isinstance(each, Derived):
                 is_given = self.is_given(each)
                 yield from ((source, np.where(is_given, np.nan, share * stake)) for source, share in self._shares(each))

@@ -16,6 +16,8 @@ type Codes = NDArray[np.unsignedinteger]
 
 _EMPTY = sorted(NOT_KNOWN | {"na", "n/a", "#n/a", "nan", "null", "\\n", ".", "-"})
 _LONGEST_SHOWN = 40
+_SAMPLED = 5000
+_FEW = 8
 
 _GROUPED = r"[1-9]\d{{0,2}}(?:{0}\d{{3}})+"
 _DECIMAL = r"^\W*(?:\d+{0}(?:\d{{1,2}}|\d{{4,}})|(?:0|\d{{4,}}){0}\d+|[\d{1} ]+[{1} ]\d{{3}}{0}\d+)$"
@@ -40,13 +42,11 @@ class Distinct(NamedTuple):
             raise InputError(f"The column {column!r} holds lists or bytes, not values.")
         if cells.dtype.is_numeric():
             kinds = cells.unique().sort()
-            codes = kinds.search_sorted(cells)
+            codes = kinds.search_sorted(cells).to_numpy()
         else:
-            cells = cells.cast(pl.String).fill_null("")
-            kinds = cells.unique()
-            codes = cells.cast(pl.Enum(kinds)).to_physical()
+            kinds, codes = _kinds_and_codes(cells)
         texts = kinds.cast(pl.String).str.normalize("NFKC").str.replace(r"^'([=+@-])", "$1").str.strip_chars()
-        return cls(frame, column, texts.set(texts.str.to_lowercase().is_in(_EMPTY), None), codes.to_numpy())
+        return cls(frame, column, texts.set(texts.str.to_lowercase().is_in(_EMPTY), None), codes)
 
     def as_numbers(self) -> Self:
         """Write each number with a decimal point and without grouping.
@@ -58,9 +58,7 @@ class Distinct(NamedTuple):
         texts = _ungrouped(texts, " ", r"[.,]")
         if self.frame[self.column].dtype.is_numeric():
             return self._replace(texts=texts)
-        mark = _decimal_mark(texts.to_frame())
-        if mark is None and texts.str.contains(rf"^\W*{_GROUPED.format('[.,]')}$").any():
-            mark = _decimal_mark(self.frame)
+        mark = decimal_mark(texts, self.frame)
         if mark == ",":
             texts = _ungrouped(texts, r"\.", ",").str.replace_all(r"(\d),(\d)", "$1.$2")
         elif mark == ".":
@@ -87,11 +85,51 @@ class Distinct(NamedTuple):
         return InputError(f"{place_of(self.frame, row)}, column {printable(self.column)}: {shown!r} {cause}.")
 
 
-def _decimal_mark(frame: pl.DataFrame) -> str | None:
+def with_repeats_coded(frame: pl.DataFrame) -> pl.DataFrame:
+    """Each column of text that repeats itself as an `Enum`, so that its cells are told apart once, on every core."""
+    sample = frame.select(pl.col(pl.String)).gather_every(len(frame) // _SAMPLED + 1)
+    seen = {column.name: kinds for column in sample if len(kinds := column.drop_nulls().unique()) <= len(sample) / 2}
+    # Comparing with a few texts is many times faster than hashing. It is kept where the sample showed them all.
+    compared = frame.select(
+        pl.coalesce(pl.when(pl.nth(frame.get_column_index(name)) == kind).then(pl.lit(kind, pl.Enum(kinds))) for kind in kinds).alias(name)
+        for name, kinds in seen.items()
+        if 0 < len(kinds) <= _FEW
+    )
+    whole = {column.name: column for column in compared if column.count() == frame[column.name].count()}
+    others = frame.select(pl.selectors.by_name(seen.keys() - whole).unique().drop_nulls().implode())
+    return frame.with_columns(whole.values()).cast({each.name: pl.Enum(each.item()) for each in others})
+
+
+def kinds_of(cells: pl.Series) -> pl.Series:
+    """Every text of a column at least once."""
+    return cells.dtype.categories if isinstance(cells.dtype, pl.Enum) else cells
+
+
+def _kinds_and_codes(cells: pl.Series) -> tuple[pl.Series, Codes]:
+    if not isinstance(cells.dtype, pl.Enum):
+        cells = cells.cast(pl.String)
+        cells = cells.cast(pl.Enum(cells.unique().drop_nulls()))
+    kinds = kinds_of(cells).extend_constant("", 1)
+    codes = cells.to_physical().fill_null(len(kinds) - 1)
+    used = codes.unique().sort()
+    if used.last() == len(used) - 1:
+        return kinds.head(len(used)), codes.to_numpy()
+    return kinds.gather(used), used.search_sorted(codes).to_numpy()
+
+
+def decimal_mark(texts: pl.Series, frame: pl.DataFrame) -> str | None:
+    """The one that these cells use for sure. If they leave it open and it matters, that of their table."""
+    mark = _sure_mark([texts])
+    if mark is None and texts.str.contains(rf"^\W*{_GROUPED.format('[.,]')}$").any():
+        return _sure_mark([kinds_of(column) for column in frame.select(pl.selectors.string() | pl.selectors.enum())])
+    return mark
+
+
+def _sure_mark(columns: list[pl.Series]) -> str | None:
     marks = [
         mark
         for mark, sure in ((",", _SURE_DECIMAL_COMMA), (".", _SURE_DECIMAL_POINT))
-        if any(column.str.contains(sure).any() for column in frame.select(pl.col(pl.String)))
+        if any(column.str.contains(sure).any() for column in columns)
     ]
     return marks[0] if len(marks) == 1 else None
 

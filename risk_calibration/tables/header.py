@@ -65,7 +65,7 @@ def under_header(body: pl.DataFrame, header: Sequence[str | None], wanted: Colle
         raise InputError(f"The table has more than one column named {twice!r}.")
     columns = {LINE: body[LINE]}
     for place, (name, column) in enumerate(zip(names, body.iter_columns(), strict=False), 1):
-        if name or not column.to_frame().select(is_blank(column.name).all()).item():
+        if name or not is_blank(column).all():
             columns[free_name(name or f"column_{place}", columns)] = column
     columns[LINE] = columns.pop(LINE)
     return pl.DataFrame(columns)
@@ -79,15 +79,15 @@ def free_name(name: str, taken: Collection[str]) -> str:
     )
 
 
-def is_blank(column: str) -> pl.Expr:
-    return pl.col(column).str.strip_chars().fill_null("") == ""
+def is_blank(cells: pl.Series) -> pl.Series:
+    return ~cells.str.contains(r"\S").fill_null(False)
 
 
 def without_blank_rows(body: pl.DataFrame) -> pl.DataFrame:
     """Each column is looked at only in the rows that are blank so far, which are soon none."""
     blank = body
     for column in body.columns[:-1]:
-        if (blank := blank.filter(is_blank(column))).is_empty():
+        if (blank := blank.filter(is_blank(blank[column]))).is_empty():
             return body
     return body.filter(~pl.col(LINE).is_in(blank[LINE].implode()))
 

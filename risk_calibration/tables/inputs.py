@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from risk_calibration.solver import Floats, Mask
+from risk_calibration.solver import Floats, Indices, Mask
 from risk_calibration.tables import columns
 from risk_calibration.tables.distinct import Codes, Distinct
 from risk_calibration.tables.header import column_named, find_column, name_and_unit, place_of, plain_name
@@ -66,6 +66,11 @@ class Values(NamedTuple):
     @property
     def by_row(self) -> tuple[Floats, Floats]:
         return self.low[self.codes], self.high[self.codes]
+
+    def at(self, rows: Indices) -> Self:
+        if isinstance(self.codes, slice):
+            return self._replace(low=self.low[rows], high=self.high[rows])
+        return self._replace(codes=self.codes[rows])
 
     @property
     def is_given(self) -> Mask:

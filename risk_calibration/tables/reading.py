@@ -17,8 +17,7 @@ from risk_scores.errors import InputError
 type Source = Any
 """A table's file, or a Polars or pandas frame."""
 
-_MOST_GIGABYTES = 2
-_CHUNK = 1 << 26
+_MOST_BYTES = 2 << 30
 _TEXT = (".csv", ".tsv", ".txt", ".tab")
 _TOTAL = re.compile(r"(?i)\s*(?:(?:grand )?totals?|sum)\s*:?\s*")
 
@@ -82,10 +81,7 @@ def _read(path: Path, wanted: tuple[str, ...], sheet: str | None) -> pl.DataFram
 
 
 def _content(path: Path) -> bytes:
-    chunks: list[bytes] = []
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        while chunk := file.read(_CHUNK):
-            chunks.append(chunk)
-            if max(len(chunks) * _CHUNK, path.stat().st_size) > _MOST_GIGABYTES << 30:
-                raise InputError(f"it holds more than {_MOST_GIGABYTES} GB. Split it, or save it as Parquet")
-    return b"".join(chunks)
+        if path.stat().st_size > _MOST_BYTES or len(content := file.read(_MOST_BYTES + 1)) > _MOST_BYTES:
+            raise InputError(f"it holds more than {_MOST_BYTES >> 30} GB. Split it, or save it as Parquet")
+    return content

@@ -1,6 +1,5 @@
 """A table with a score's results beside the columns that it came with."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +11,7 @@ from risk_calibration.files import check_output
 from risk_calibration.solver import Floats, expit
 from risk_calibration.tables.arrays import log_odds
 from risk_calibration.tables.columns import labels
+from risk_calibration.tables.distinct import with_repeats_coded
 from risk_calibration.tables.header import LINE, column_named, free_name, plain_name
 from risk_calibration.tables.inputs import Layout
 from risk_calibration.tables.reading import Source, as_frame, is_pandas, read_table
@@ -58,7 +58,8 @@ def score_table(
     score = score_named(score) if isinstance(score, str) else score
     layout = layout or Layout()
     frame = as_frame(table, *layout.wanted(score), sheet=layout.sheet)
-    results = _results(score_rows(score, frame, layout), frame, layout, update, subgroup)
+    coded = with_repeats_coded(frame)
+    results = _results(score_rows(score, coded, layout), coded, layout, update, subgroup)
     if not is_pandas(table):
         return _beside(frame, results)
     kept = _making_room(frame)
@@ -73,17 +74,15 @@ def score_file(score: Score, path: Path, out: Path, layout: Layout, *, update: U
     frame = read_table(path, *layout.wanted(score), sheet=layout.sheet)
     if frame.is_empty():
         raise InputError(f"{path} has no rows under its header.")
-    if has_types and LINE in frame.columns:
-        frame = with_number_types(frame)
-    scored = score_rows(score, frame, layout)
-    table = _beside(frame, _results(scored, frame, layout, update, subgroup))
+    coded = with_repeats_coded(frame)
+    scored = score_rows(score, coded, layout)
+    kept = with_number_types(coded) if has_types and LINE in frame.columns else frame
+    table = _beside(kept, _results(scored, coded, layout, update, subgroup))
     write_table(table, out)
     notes = list(scored.notes())
     if update and (without := table["local_risk_low"].null_count() - int(np.isnan(scored.low).sum())):
         notes.append(f"{rows_have(without)} no local risk: the update holds only for {', '.join(update.subgroups)}.")
-    is_range = scored.low < scored.high
-    missing = Counter({each.name: int((is_range & ~np.isnan(stake)).sum()) for each, stake in scored.stakes.items()})
-    return Summary(score.id, len(table), scored.statuses(), dict((+missing).most_common()), notes)
+    return Summary(score.id, len(table), scored.statuses(), scored.stakes.rows_by_input(scored.is_range), notes)
 
 
 def _beside(frame: pl.DataFrame, results: list[pl.Series]) -> pl.DataFrame:

@@ -1,24 +1,25 @@
 """Score each row of a frame."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from risk_calibration.cells import RECORD_COLUMNS, listed
-from risk_calibration.solver import Floats, Mask, merge_equal
+from risk_calibration.cells import RECORD_COLUMNS
+from risk_calibration.solver import Floats, Mask
 from risk_calibration.tables.arrays import Patients
 from risk_calibration.tables.distinct import Distinct
 from risk_calibration.tables.header import find_column, printable
 from risk_calibration.tables.inputs import Layout, read_inputs, read_values
+from risk_calibration.tables.stakes import Stakes
 from risk_scores import units
 from risk_scores.assessment import Status
 from risk_scores.declaration import Score
 from risk_scores.errors import InputError
-from risk_scores.inputs import Flag, Input
+from risk_scores.inputs import Flag
 from risk_scores.numbers import Number
 from risk_scores.scoring import relied_on
 
@@ -41,15 +42,17 @@ class Scored:
     reasons: list[_Reason]
     """Why rows have no figure. The first that holds for a row is its reason."""
 
-    stakes: Mapping[Input, Floats] = field(default_factory=dict)
-    """How much of each row's range hangs on an input, or NaN."""
-
+    stakes: Stakes
     patients: Patients | None = None
     """None where the totals came ready."""
 
     @property
     def takes_unmeasured_as_normal(self) -> bool:
         return bool(self.score.normal_if_unmeasured and self.patients)
+
+    @property
+    def is_range(self) -> Mask:
+        return self.low < self.high
 
     @cached_property
     def status(self) -> pl.Series:
@@ -80,18 +83,7 @@ class Scored:
     @cached_property
     def missing(self) -> pl.Series:
         """The unknown inputs that could change each result, the one that matters most first."""
-        texts: list[str | None] = [None]
-        places = np.zeros(len(self.low), np.uint32)
-        rows = np.flatnonzero(self.low < self.high)
-        if self.stakes and rows.size:
-            names = [each.name for each in self.stakes]
-            stakes = np.column_stack([stake[rows] for stake in self.stakes.values()])
-            order = np.argsort(-stakes, axis=1, kind="stable")
-            order[np.isnan(np.take_along_axis(stakes, order, axis=1))] = len(names)
-            alike = merge_equal(order.T)
-            texts += (listed(names[each] for each in own if each < len(names)) for own in order[alike.rows].tolist())
-            places[rows] = alike.group + 1
-        return pl.Series("missing", texts, pl.String).gather(places)
+        return self.stakes.listed(self.is_range).alias("missing")
 
     def withholding(self, excluded: Sequence[_Reason], unread: Sequence[_Reason] = ()) -> Self:
         """With no figure for these rows: the score does not apply to them, or their data could not be read."""
@@ -134,6 +126,7 @@ def _from_totals(score: Score, frame: pl.DataFrame, layout: Layout) -> Scored:
         study_high=high,
         is_excluded=np.zeros(len(frame), bool),
         reasons=[("the total is empty", np.isnan(low))],
+        stakes=Stakes(len(frame)),
     )
 
 
@@ -141,30 +134,27 @@ def _from_inputs(score: Score, frame: pl.DataFrame, layout: Layout) -> Scored:
     patients = Patients(score, read_inputs(score, frame, layout), len(frame))
     unread, in_doubt = _listed_in(frame, "unread"), _listed_in(frame, "in_doubt")
     low, high, study_high = np.zeros((3, len(frame)))
-    stakes: dict[Input, Floats] = {}
+    stakes = Stakes(len(frame))
     for term in score.terms:
         weight = patients.weight(term)
         least = most = studied = weight.low[weight.codes]
         if (weight.low != weight.high).any():
             most = studied = weight.high[weight.codes]
-            for each, stake in patients.stakes(term, most - least):
-                before = stakes.get(each, np.nan)
-                stakes[each] = np.where(np.isnan(before), stake, before + np.nan_to_num(stake))
+            rows = np.flatnonzero(least != most)
+            undecided = patients.where(rows, term)
+            for each, stake in undecided.stakes(term, most[rows] - least[rows]):
+                stakes.add(each, rows, stake)
             if term in score.normal_if_unmeasured:
-                studied = np.where(patients.is_unmeasured(term, in_doubt), least, most)
+                normal = rows[undecided.is_unmeasured(term, {name: own[rows] for name, own in in_doubt.items()})]
+                studied = most.copy()
+                studied[normal] = least[normal]
         low += least
         high += most
         if score.normal_if_unmeasured:
             study_high += studied
 
-    assumed: list[tuple[Input, Any]] = [
-        *(
-            (each, ~np.isnan(stake))
-            for each, stake in stakes.items()
-            if isinstance(each, Flag) and each.absent_unless_charted
-        ),
-        *((each, True) for each in relied_on(score)),
-    ]
+    unread_inputs = [each for each in score.inputs if each.name in unread]
+    assumed = [each for each in unread_inputs if isinstance(each, Flag) and each.absent_unless_charted]
     scored = Scored(
         score=score,
         low=low,
@@ -177,7 +167,10 @@ def _from_inputs(score: Score, frame: pl.DataFrame, layout: Layout) -> Scored:
     )
     return scored.withholding(
         [(each.text, patients.is_certain(each.criterion)) for each in score.exclusions],
-        [(_UNREAD, rows & unread[each.name]) for each, rows in assumed if each.name in unread],
+        [
+            *((_UNREAD, unread[each.name] & stakes.rows_hanging_on(each)) for each in assumed),
+            *((_UNREAD, unread[each.name]) for each in relied_on(score) if each in unread_inputs),
+        ],
     )
 
 

@@ -1,5 +1,6 @@
 """Write a table, whole or not at all, in the format that its name says."""
 
+import io
 import os
 import re
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from risk_calibration.files import STARTS_A_FORMULA, written_whole
+from risk_calibration.tables.distinct import decimal_mark, kinds_of
 from risk_calibration.tables.header import LINE
 from risk_scores.errors import InputError
 
@@ -36,7 +38,7 @@ def write_table(table: pl.DataFrame | pl.LazyFrame, path: str | os.PathLike[str]
         frame = frame.with_columns((pl.selectors.categorical() | pl.selectors.enum()).cast(pl.String))
     with written_whole(path) as scratch:
         if ending == ".parquet":
-            frame.sink_parquet(scratch)
+            _sink_parquet(frame, scratch)
         elif ending == ".xlsx":
             from risk_calibration.tables.workbooks import write_workbook
 
@@ -49,17 +51,30 @@ def write_table(table: pl.DataFrame | pl.LazyFrame, path: str | os.PathLike[str]
             )
 
 
+def _sink_parquet(frame: pl.LazyFrame, path: Path) -> None:
+    """Coded text is written from its codes, which is three times as fast, and declared as the plain text that it is."""
+    empty = io.BytesIO()
+    frame.clear().cast({pl.selectors.enum(): pl.String}).collect().write_parquet(empty)
+    frame.sink_parquet(path, metadata=pl.read_parquet_metadata(empty.getvalue()))
+
+
 def with_number_types(frame: pl.DataFrame) -> pl.DataFrame:
     """Turn a column of text into numbers where no digit is lost, so that "007" and "250.10" stay as they are."""
-    top = frame.head(_SAMPLED)
+    typed = []
+    for column in frame.select(pl.selectors.string() | pl.selectors.enum()):
+        texts = kinds_of(column)
+        if _as_numbers(texts.head(_SAMPLED)) is None or (numbers := _as_numbers(texts)) is None or not numbers.count():
+            continue
+        if numbers.dtype.is_integer() or decimal_mark(texts, frame) != ",":  # where "1.234" is over a thousand
+            typed.append((numbers if texts is column else numbers.gather(column.to_physical())).alias(column.name))
+    return frame.with_columns(typed)
+
+
+def _as_numbers(texts: pl.Series) -> pl.Series | None:
     for kind, are_the_same in ((pl.Int64, _are_same_integers), (pl.Float64, _are_same_decimals)):
-        texts = frame.select(pl.col(pl.String)).columns
-        likely = [name for name in texts if are_the_same(top[name], top[name].cast(kind, strict=False))]
-        cast = frame.select(pl.col(likely).cast(kind, strict=False))
-        frame = frame.with_columns(
-            column for column in cast if column.count() and are_the_same(frame[column.name], column)
-        )
-    return frame
+        if are_the_same(texts, numbers := texts.cast(kind, strict=False)):
+            return numbers
+    return None
 
 
 def _are_same_integers(texts: pl.Series, numbers: pl.Series) -> bool:

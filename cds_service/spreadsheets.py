@@ -5,19 +5,16 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import charset_normalizer
-
+from risk_calibration.files import STARTS_A_FORMULA, decoded
 from risk_scores.errors import InputError
 from risk_scores.inputs import snake_case
-
-_STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
 def read_rows(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row with its line number. The header is the first row that holds the required columns, in any case,
     and the separator is the one that makes it so."""
     try:
-        text = str(charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
+        text = decoded(path.read_bytes())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
     for separator in ",;\t|":
@@ -45,7 +42,7 @@ def read_rows(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[s
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Text that could be taken for a formula gets an apostrophe, which `read_rows` takes off again."""
     text = io.StringIO()
-    guarded = ([f"'{cell}" if str(cell).startswith(_STARTS_A_FORMULA) else cell for cell in row] for row in rows)
+    guarded = ([f"'{cell}" if str(cell).startswith(STARTS_A_FORMULA) else cell for cell in row] for row in rows)
     csv.writer(text, lineterminator="\n").writerows([header, *guarded])
     return text.getvalue()
 

@@ -5,6 +5,7 @@ from copy import copy
 from importlib import import_module
 
 import typer
+from typer.models import CommandInfo
 
 from risk_scores.errors import InputError
 
@@ -43,7 +44,7 @@ _ROLES = {
 _MODULES = {name: module for commands in _ROLES.values() for name, (module, _) in commands.items()}
 
 
-def _application(asked: str) -> typer.Typer:
+def _application(arguments: list[str]) -> typer.Typer:
     app = typer.Typer(
         help="Perioperative mortality risk from a FHIR chart. Not a certified medical device.",
         callback=lambda: None,  # or Typer would drop the name of a lone subcommand
@@ -51,21 +52,27 @@ def _application(asked: str) -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,  # they would print local variables, and so patient data
     )
-    found = {
-        info.name or info.callback.__name__.replace("_", "-"): copy(info)
-        for module in ([_MODULES[asked]] if asked in _MODULES else set(_MODULES.values()))
-        for info in import_module(f"{__name__}.{module}").commands.registered_commands
-    }
+    asked = next((each for each in arguments if not each.startswith("-")), None)
+    if asked and asked in _MODULES and arguments[0] == asked:
+        app.registered_commands.append(_loaded(asked))
+        return app
     for role, commands in _ROLES.items():
         for name, (_, line) in commands.items():
-            if name in found and (name == asked or asked not in _MODULES):
-                found[name].rich_help_panel, found[name].short_help = role, line
-                app.registered_commands.append(found[name])
+            listed = _loaded(name) if name == asked else CommandInfo(name, callback=lambda: None)
+            listed.rich_help_panel, listed.short_help = role, line
+            app.registered_commands.append(listed)
     return app
+
+
+def _loaded(name: str) -> CommandInfo:
+    held: list[CommandInfo] = import_module(f"{__name__}.{_MODULES[name]}").commands.registered_commands
+    return next(
+        copy(each) for each in held if each.callback and (each.name or each.callback.__name__.replace("_", "-")) == name
+    )
 
 
 def main() -> None:
     try:
-        _application("".join(sys.argv[1:2]))(prog_name="periop")
+        _application(sys.argv[1:])(prog_name="periop")
     except InputError as error:
         sys.exit(f"periop: {error}")

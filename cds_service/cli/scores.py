@@ -9,7 +9,6 @@ from cds_service.cli import table_options as options
 from cds_service.cli.options import AsJson, print_json
 from cds_service.extras import needing
 from risk_scores import SCORES, InputError, Score
-from risk_scores.inputs import snake_case
 from risk_scores.scoring import assess
 from risk_scores.typed import typed_findings
 
@@ -88,7 +87,7 @@ def score(
 def _with_update(score: Score, update: Update | None, subgroup: str | None) -> Score:
     if update is None:
         return score
-    own = {snake_case(each): each for each in update.subgroups}.get(snake_case(subgroup or ""))
+    own = update.subgroup_of(subgroup) if subgroup else None
     if update.subgroups and own is None:
         raise InputError(
             f"The update holds only for {', '.join(update.subgroups)}. Name the patient's with --subgroup."

@@ -76,8 +76,12 @@ def period(years: str | None) -> tuple[int, int] | None:
 
 def find_named(name: str) -> Score | local.Update | local.DerivedScore:
     """A published score by its name, or what a file holds."""
-    is_file = name.lower().endswith(".json") or (name not in SCORES and Path(name).is_file())
-    return _local_file(Path(name)) if is_file else score_named(name)
+    if not name.lower().endswith(".json") and (name in SCORES or not Path(name).is_file()):
+        return score_named(name)
+    from cds_service.local_files import reading
+
+    with reading(Path(name)) as content:
+        return content
 
 
 def find_score(name: str, equation: str | None = None, update: Path | None = None) -> Score:
@@ -91,27 +95,14 @@ def find_score(name: str, equation: str | None = None, update: Path | None = Non
 
 
 def find_update(path: Path, score: Score) -> local.Update:
+    from cds_service.local_files import reading
     from risk_scores.local import Update
 
-    if not isinstance(update := _local_file(path), Update):
-        raise InputError(f"{path} is a derived score, not an update.")
-    try:
+    with reading(path) as update:
+        if not isinstance(update, Update):
+            raise InputError("It is a derived score, not an update.")
         update.model(score, next(iter(update.subgroups), None))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    return update
-
-
-def _local_file(path: Path) -> local.Update | local.DerivedScore:
-    from risk_scores.local import MOST_BYTES, parse
-
-    try:
-        with path.open("rb") as file:
-            return parse(file.read(MOST_BYTES + 1))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        return update
 
 
 def layout_of(

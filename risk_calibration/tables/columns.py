@@ -11,7 +11,7 @@ import polars as pl
 
 from risk_calibration.solver import Floats
 from risk_calibration.tables.distinct import Distinct
-from risk_calibration.tables.header import printable
+from risk_calibration.tables.header import plain_name, printable
 from risk_scores.errors import InputError
 from risk_scores.inputs import ANSWERS
 from risk_scores.numbers import Reading
@@ -22,6 +22,7 @@ _YES_NO = {word: span.low for word, span in ANSWERS.items()}
 _FATES = dict.fromkeys(("died", "dead", "death", "deceased", "expired"), 1.0) | dict.fromkeys(
     ("survived", "alive", "survivor", "living", "lived"), 0.0
 )
+_SURVIVAL = re.compile(r"(?<![a-z])(?:surviv|alive|living|lived)")
 _YEAR = re.compile(r"(?<![\d:+])(?:19|20)\d\d(?!\d)|^(?:19|20)\d\d(?=[01]\d[0-3]\d$)")
 _SERIAL_DAYS = re.compile(r"[2-6]\d{4}(?:[.,]\d+)?")
 _SERIAL_ZERO = date(1899, 12, 30)
@@ -48,6 +49,9 @@ def yes_no(frame: pl.DataFrame, column: str) -> Floats:
 def outcomes(frame: pl.DataFrame, column: str, death: str | None = None) -> Floats:
     """1 for a death. With `death`, that value is a death and every other that is not empty is survival."""
     cells = Distinct.of(frame, column)
+    if death is None and _SURVIVAL.search(plain_name(cells.column)):
+        cause = "could mean survival, to judge by the column's name. Name the value that means death with --death"
+        return _each(cells, lambda text: _answer(text, _FATES, cause))
     if death is None:
         cause = "is not yes or no, 1 or 0, died or survived. Name the value that means death with --death"
         return _each(cells, lambda text: _answer(text, _YES_NO | _FATES, cause))

@@ -91,7 +91,9 @@ def with_repeats_coded(frame: pl.DataFrame) -> pl.DataFrame:
     seen = {column.name: kinds for column in sample if len(kinds := column.drop_nulls().unique()) <= len(sample) / 2}
     # Comparing with a few texts is many times faster than hashing. It is kept where the sample showed them all.
     compared = frame.select(
-        pl.coalesce(pl.when(pl.nth(frame.get_column_index(name)) == kind).then(pl.lit(kind, pl.Enum(kinds))) for kind in kinds).alias(name)
+        pl.coalesce(
+            pl.when(pl.nth(frame.get_column_index(name)) == kind).then(pl.lit(kind, pl.Enum(kinds))) for kind in kinds
+        ).alias(name)
         for name, kinds in seen.items()
         if 0 < len(kinds) <= _FEW
     )

@@ -138,7 +138,7 @@ def _local_risks(
         model = update.model(scored.score, name)
         if layout.points and not model.has_points:
             raise InputError("An update weighs each factor anew, so it needs the factors' columns and not --points.")
-        rows = kinds.is_in([kind for kind in kinds.unique() if plain_name(kind) == plain_name(name or "")]).to_numpy()
+        rows = kinds.is_in([kind for kind in kinds.unique() if not name or update.subgroup_of(kind) == name]).to_numpy()
         local = score_rows(model, frame.filter(rows), layout)
         ends[:, rows] = *_risks(model, local.low, local.high), *_risks(model, local.low, local.study_high)
     ends[:, np.isnan(scored.low)] = np.nan

@@ -46,8 +46,7 @@ def _during(
 
 
 def _has_unusable(view: RecoveryView, value_sets: tuple[str, ...], set_aside: SetAside) -> bool:
-    is_malformed = any(not tags.keys().isdisjoint(value_sets) for _, tags in view.chart.malformed)
-    return is_malformed or any(objection.in_doubt for _, objection in set_aside)
+    return bool(view.malformed(*value_sets)) or any(objection.in_doubt for _, objection in set_aside)
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,8 +130,7 @@ def _to_its_onset(view: RecoveryView, condition: Condition) -> Objection | None:
         return _ANOTHER_TIME
     if recorded and _period(view, then=DAY).overlaps(recorded):
         return _UNPLACED
-    stay = view.stays.of(condition.encounter)
-    if stay and view.stay and stay.encounter is not view.stay.encounter:
+    if view.is_of_another_stay(condition.encounter):
         return _ANOTHER_TIME
     return BAD_DATE if condition.date and not recorded else _UNPLACED
 

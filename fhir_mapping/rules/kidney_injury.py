@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from operator import attrgetter
 
 from fhir_mapping.rules.measurements import Latest
-from fhir_mapping.rules.observations import Result, conclude, sift
+from fhir_mapping.rules.observations import Result, conclude, hull, sift
 from fhir_mapping.rules.operation_view import RecoveryView
 from fhir_mapping.rules.view import Objection
 from fhir_mapping.times import DAY, When
@@ -31,7 +31,8 @@ def acute_kidney_injury(view: RecoveryView) -> Finding:
         )
         return None if is_in_the_week else _NOT_IN_THE_WEEK
 
-    baseline = next(iter(_BASELINE.choose(view, CREATININE)[0]), None)
+    latest, _ = _BASELINE.choose(view, CREATININE)
+    baseline = latest[0]._replace(span=span) if (span := hull(one.span for one in latest)) else None
     week, others = sift(view, CREATININE, "creatinine", timing)
     set_aside = [pair for pair in others if pair[1] is not _NOT_IN_THE_WEEK]
 
@@ -45,8 +46,7 @@ def acute_kidney_injury(view: RecoveryView) -> Finding:
         return finding(None, f"none so far, and its absence is not known until day {LAST_DAY} has passed")
     if baseline is None or not week:
         return finding(None, f"there is no creatinine from {'after' if baseline else 'before'} the operation")
-    is_malformed = any("creatinine" in tags for _, tags in view.chart.malformed)
-    is_unusable = is_malformed or any(one.in_doubt for _, one in set_aside)
+    is_unusable = view.malformed("creatinine") or any(one.in_doubt for _, one in set_aside)
     if is_unusable or any(_rises(view, baseline, week, before=_LOW, after=_HIGH)):
         return finding(None, "a creatinine is only a bound, or could not be used")
     return finding(NO, "creatinine met neither rule", max(week, key=lambda one: one.span.high), baseline)

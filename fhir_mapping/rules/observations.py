@@ -12,7 +12,7 @@ from fhir_mapping.sources import Source
 from fhir_mapping.times import When
 from fhir_mapping.values import NO_VALUE, read_value
 from risk_scores.errors import InputError
-from risk_scores.findings import Evidence, Finding, Rejection, State
+from risk_scores.findings import Finding, Rejection, State
 from risk_scores.inputs import Input
 from risk_scores.span import Span
 
@@ -131,8 +131,6 @@ def hull(spans: Iterable[Span]) -> Span | None:
 
 def _rejections(view: View, value_sets: Sequence[str], set_aside: SetAside) -> Iterator[Rejection]:
     """What needs attention goes first, so that it is never crowded out."""
-    for resource, tags in view.chart.malformed:
-        if not tags.keys().isdisjoint(value_sets):
-            yield Rejection(Evidence(resource.reference), "is malformed", in_doubt=True)
+    yield from view.malformed(*value_sets)
     for observation, objection in sorted(set_aside, key=lambda pair: (not pair[1].in_doubt, pair[1].routine)):
         yield Rejection(cite(observation), *objection)

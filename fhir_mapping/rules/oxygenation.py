@@ -11,7 +11,7 @@ from fhir_mapping.rules.support import VENTILATION_SETS, Support, anaesthetics, 
 from fhir_mapping.rules.view import Objection
 from fhir_mapping.sources import Source
 from fhir_mapping.times import HOUR, MINUTE, Between, When
-from risk_scores.findings import NOT_RECORDED, Evidence, Finding, Rejection, State
+from risk_scores.findings import NOT_RECORDED, Finding, Rejection, State
 from risk_scores.inputs import Input
 from risk_scores.published.saps3 import FIO2, OXYGENATION, PAO2, PF_RATIO, VENTILATED
 from risk_scores.span import YES, Span
@@ -118,11 +118,7 @@ def _ventilated(view: IcuView, support: list[Support], during: Between) -> Findi
         return Finding(State.FOUND, YES, (cite(certain[0].resource),))
     reason = "may or may not be mechanical ventilation at that time"
     doubts = tuple(dict.fromkeys(Rejection(cite(one.resource), reason, in_doubt=True) for one in overlapping))
-    doubts += tuple(
-        Rejection(Evidence(resource.reference), "is malformed", in_doubt=True)
-        for resource, tags in view.chart.malformed
-        if not tags.keys().isdisjoint(VENTILATION_SETS)
-    )
+    doubts += tuple(view.malformed(*VENTILATION_SETS))
     if gap := view.gap(Source.PROCEDURES):
         return gap._replace(rejected=doubts)
     return Finding(State.UNKNOWN, rejected=doubts[: view.most_kept]) if doubts else NOT_RECORDED

@@ -80,9 +80,8 @@ class AnyOf[V: View]:
     def verdicts(self, view: V) -> Iterator[Verdict]:
         for sign in self._signs:
             yield from sign.verdicts(view)
-        for resource, tags in view.chart.malformed:
-            if any(tags.get(name) in {Role.INCLUDE, Role.QUESTION} for name in self.value_sets):
-                yield Evidence(resource.reference), Objection("is malformed", in_doubt=True)
+        for each in view.malformed(*self.value_sets):
+            yield each.evidence, Objection(each.reason, each.in_doubt)
 
 
 class Provided[V: View]:

@@ -42,7 +42,8 @@ def _ventilation_procedures(view: IcuView) -> Iterator[Support]:
                 continue
             under_way = procedure.status == "in-progress"
             if began is None:
-                if under_way or procedure.date:  # a date that cannot be read may be this one
+                has_ended_before = ended and ended.end < view.nearby.start
+                if under_way or not (has_ended_before or view.is_of_another_stay(procedure.encounter)):
                     yield Support(procedure, view.window, certain=False)
                 continue
             if view.known.precedes(began):

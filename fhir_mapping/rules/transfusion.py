@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from fhir_mapping.evidence import Citable, cite
 from fhir_mapping.resources import MedicationAdministration, Procedure
-from fhir_mapping.rules.drugs import NEVER_TAKEN, drugs_in
+from fhir_mapping.rules.drugs import NEVER_TAKEN, drugs_in, verdict_on
 from fhir_mapping.rules.operation_view import RecoveryView
 from fhir_mapping.rules.presence import ROLE_OBJECTIONS, weightiest
 from fhir_mapping.rules.procedures import to_its_status
 from fhir_mapping.rules.view import Objection
 from fhir_mapping.sources import Source
 from fhir_mapping.times import HOUR, Between, as_billed
-from risk_scores.findings import Evidence, Finding, Rejection, State
+from risk_scores.findings import Finding, Rejection, State
 from risk_scores.published.chae import RED_CELL_UNITS
 from risk_scores.span import Span
 from risk_scores.units import PACKS, Units
@@ -34,11 +34,7 @@ def red_cell_units(view: RecoveryView) -> Finding:
     if not any(objection is None or objection.in_doubt for _, _, objection in given):
         given += _volumes(view)
         sources = [source for source in SOURCES if source not in view.site.not_offered]
-    malformed = [
-        Rejection(Evidence(resource.reference), "is malformed", in_doubt=True)
-        for resource, tags in view.chart.malformed
-        if not tags.keys().isdisjoint(VALUE_SETS)
-    ]
+    malformed = view.malformed(*VALUE_SETS)
     objected = (Rejection(cite(one), *objection) for one, _, objection in given if objection)
     rejected = (*malformed, *objected)[: view.most_kept]
     if gap := view.gap(*sources):
@@ -63,8 +59,8 @@ def _procedures(view: RecoveryView) -> Iterator[_Given]:
 
 
 def _volumes(view: RecoveryView) -> Iterator[_Given]:
-    named = (drug for drug, objection in drugs_in(view, MedicationAdministration, "red_cell_product") if not objection)
-    for drug in named:
+    """A drug whose Medication could not be read may be red cells."""
+    for drug, to_its_name in drugs_in(view, MedicationAdministration, "red_cell_product"):
         packs = Span(1, RED_CELL_UNITS.limits.high)
         for dose in filter(None, (dosage.dose for dosage in drug.dosages)):
             unit = view.site.vocabulary.unit(dose.code or dose.unit, drug.medication_codeable_concept) or ""
@@ -73,15 +69,14 @@ def _volumes(view: RecoveryView) -> Iterator[_Given]:
             elif dose.value is not None and dose.value > 0 and PACKS.conversion(unit):
                 packs = Span.point(dose.value)
         not_given = Objection("was not given", routine=True) if drug.status in NEVER_TAKEN else None
-        yield drug, packs, not_given or _to_its_timing(view, drug)
+        for _, objection in verdict_on(drug, to_its_name, not_given or _to_its_timing(view, drug)):
+            yield drug, packs, objection
 
 
 def _to_its_timing(view: RecoveryView, resource: Citable) -> Objection | None:
     began = as_billed(view.day, view.ended)
     if (when := view.read_date(resource.date)) is None:
-        stay = view.stays.of(resource.encounter)
-        is_of_another_stay = stay and view.stay and stay.encounter is not view.stay.encounter
-        return Objection("has no date", in_doubt=not is_of_another_stay)
+        return Objection("has no date", in_doubt=not view.is_of_another_stay(resource.encounter))
     is_timed = began.is_instant and view.ended.is_instant
     if is_timed and Between(began.start, view.ended.end).holds(when):
         return None

@@ -8,13 +8,14 @@ from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self, cast
 
 from fhir_mapping.chart import Chart
-from fhir_mapping.shipped import Tags
+from fhir_mapping.resources import Reference
+from fhir_mapping.shipped import Role, Tags
 from fhir_mapping.site import Site
 from fhir_mapping.sources import Source
 from fhir_mapping.stays import Stay, Stays
 from fhir_mapping.times import DAY, AsOf, When
 from risk_scores.appraisal import Anchor
-from risk_scores.findings import Evidence, Finding, State
+from risk_scores.findings import Evidence, Finding, Rejection, State
 from risk_scores.inputs import Input
 
 
@@ -146,6 +147,19 @@ class View(ABC):
     def window_start(self, days: float, *, or_this_stay: bool = False) -> float:
         start = self.cutoff - days * DAY
         return min(start, self.stay.start) if or_this_stay and self.stay and self.stay.start else start
+
+    def malformed(self, *value_sets: str) -> list[Rejection]:
+        """The resources that might have counted for one of these, had they been readable."""
+        return [
+            Rejection(Evidence(resource.reference), "is malformed", in_doubt=True)
+            for resource, tags in self.chart.malformed
+            if any(tags.get(name, Role.EXCLUDE) is not Role.EXCLUDE for name in value_sets)
+        ]
+
+    def is_of_another_stay(self, encounter: Reference | None) -> bool:
+        """For certain: what names no stay may be of this one."""
+        stay = self.stays.of(encounter)
+        return bool(stay and self.stay and stay.encounter is not self.stay.encounter)
 
     def gap(self, *sources: Source) -> Finding | None:
         """The finding for an input of these sources, if one of them cannot be taken as whole."""

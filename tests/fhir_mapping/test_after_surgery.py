@@ -19,6 +19,14 @@ from tests.support.resources import (
     procedure,
 )
 
+
+class Hashable(dict):
+    """Settings are the key under which an app is kept."""
+
+    def __hash__(self):
+        return hash(frozenset(self.items()))
+
+
 SERVICE = "postop-patient-view"
 RED_CELLS = "116863004"
 
@@ -178,3 +186,17 @@ def test_only_an_operation_on_the_brain_is_brain_surgery(name, points):
 
 def test_points_for_an_absence_are_worded_as_that():
     assert "no brain surgery -4" in call(*operation(1), service=SERVICE)["detail"]
+
+
+@pytest.mark.parametrize(("days", "injury"), [(30, "unknown"), (200, "yes")])
+@pytest.mark.parametrize("taken", [50, 150])
+def test_the_baseline_for_kidney_injury_is_as_old_as_the_site_allows(postop, days, taken, injury):
+    chart = (*operation(9), creatinine(1, when=ago(taken)), creatinine(1.6, when=ago(4)))
+    assert postop(*chart, look_back_days=Hashable(creatinine=days)).value("acute_kidney_injury") == injury
+
+
+def test_two_baselines_of_one_day_leave_a_kidney_injury_open_where_they_disagree():
+    baselines = [creatinine(value, when=ago(20)[:10]) for value in (1, 1.5)]
+    for ordered in (baselines, baselines[::-1]):
+        card = call(*operation(9), *ordered, creatinine(1.6, when=ago(4)), service=SERVICE)
+        assert card.value("acute_kidney_injury") == "unknown"

@@ -113,7 +113,8 @@ def test_the_simulated_registry_holds_the_truth_that_it_states():
 
 def test_a_seed_gives_the_same_registry_and_each_row_is_marked_as_simulated(tmp_path):
     def simulated(seed):
-        assert periop("simulate", "--out", out := tmp_path / "registry.csv", "--rows", 50, "--seed", seed).status == 0
+        out = tmp_path / "registry.csv"
+        assert periop("simulate", "--out", out, "--rows", 50, "--seed", seed).status == 0
         return read_table(out)
 
     assert simulated(1).equals(simulated(1))

@@ -1,143 +1,96 @@
-"""Time whole hook calls over HTTP, beside the time that `fhir.resources` takes merely to validate the chart.
+"""Whole hook calls over HTTP, beside the time that `fhir.resources` takes merely to validate the chart.
 
-Run `python benchmarks/hooks.py [word of a case]`. Each call is for a new patient, with the whole chart as prefetch.
-The two are timed in alternating rounds, and the table gives the medians.
+Each call is for a new patient. The two are timed in alternating rounds, and the table gives the medians.
 """
 
 import json
 import statistics
-import sys
 import time
-from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
-from uuid import uuid4
+from collections.abc import Iterator
 
-from charts import SNOMED, MadeUpChart, concept, searchset
+from calls import Call, call_of
+from charts import searchset
+from ehr import Ehr, running_ehr
 from fhir.resources.R4B import get_fhir_model_class
 from serving import Server, serving
+from timing import Row, main
 
-GOALS = {50: 2, 500: 12, 5000: 40, 16_700: 40}  # the largest has 15,000 Observations
-ROUNDS = 3
-CALLS = {50: 60, 500: 20, 5000: 6, 16_700: 3}
-MEMORY_SIZE, MEMORY_GOAL = 50_000, 300
-
-type Call = tuple[str, dict, list[dict]]
-"""A service, its hook's context, and the resources beside the chart's Observations and Conditions."""
+_GOALS = {50: 2, 500: 12, 5000: 40, 50_000: 40}
+_CALLS_IN_A_ROUND = {50: 40, 500: 15, 5000: 4, 50_000: 2}
+_AT_TEN_TIMES = ("preop-order-sign", "icu-patient-view")
+_SEARCH_SECONDS = 0.1
 
 
-def order_sign(chart: MadeUpChart, code: str, name: str) -> Call:
-    order = chart.resource(
-        "ServiceRequest", status="draft", intent="order", priority="routine", code=concept(SNOMED, code, name)
-    )
-    return "preop-order-sign", {"draftOrders": searchset([order])}, []
+def rows(quick: bool) -> Iterator[Row]:
+    rounds = 1 if quick else 3
+    with serving("--no-auth") as server, running_ehr() as ehr:
+        services = server.services()
+        for service in services.values():
+            yield from (_with_prefetch(server, service, size, rounds) for size in (50, 500, 5000))
+        for service in services.values():
+            yield _without_prefetch(server, ehr, service)
+        yield _feedback(server, services["preop-order-sign"])
+        for name in () if quick else _AT_TEN_TIMES:
+            yield _with_prefetch(server, services[name], 50_000, 1)._replace(megabytes=server.megabytes())
 
 
-def icu_patient_view(chart: MadeUpChart) -> Call:
-    stay = chart.resource(
-        "Encounter", status="in-progress", period={"start": chart.ago(200)}, **{"class": {"code": "IMP"}}
-    )
-    icu = stay | {
-        "id": "icu",
-        "type": [concept(SNOMED, "305351004", "Admission to intensive care unit")],
-        "partOf": {"reference": f"Encounter/{stay['id']}"},
-        "period": {"start": chart.ago(60)},
-    }
-    return "icu-patient-view", {}, [stay, icu]
-
-
-def postop_patient_view(chart: MadeUpChart) -> Call:
-    period = {"start": chart.ago(6 * 24), "end": chart.ago(6 * 24 - 3)}
-    colectomy = concept(SNOMED, "43075005", "Partial resection of colon")
-    red_cells = concept(SNOMED, "116863004", "Transfusion of red blood cells")
-    procedures = [
-        chart.resource("Procedure", status="completed", code=colectomy, performedPeriod=period),
-        chart.resource("Procedure", status="completed", code=red_cells, performedDateTime=chart.ago(6 * 24 - 1)),
-    ]
-    return "postop-patient-view", {}, procedures
-
-
-class Case(NamedTuple):
-    call: Callable[[MadeUpChart], Call]
-    days: int
-    """Over how many days the chart's results are spread."""
-
-    sizes: tuple[int, ...] = (50, 500, 5000)
-
-
-CASES = {
-    "order-sign, cardiac": Case(partial(order_sign, code="232717009", name="Coronary artery bypass grafting"), 1095),
-    "order-sign, other": Case(partial(order_sign, code="45595009", name="Laparoscopic cholecystectomy"), 1095),
-    "ICU patient-view": Case(icu_patient_view, 8, tuple(GOALS)),
-    "post-op patient-view": Case(postop_patient_view, 30, tuple(GOALS)),
-}
-
-
-def request_for(seed: int, size: int, case: str, services: dict[str, dict]) -> tuple[str, bytes, list[dict]]:
-    chart = MadeUpChart(seed, size, hours=24 * CASES[case].days)
-    service, context, others = CASES[case].call(chart)
-    resources = chart.observations + chart.conditions + others
-    prefetch = {
-        key: searchset([one for one in resources if template.startswith(f"{one['resourceType']}?")])
-        for key, template in services[service]["prefetch"].items()
-    }
-    request = {
-        "hook": services[service]["hook"],
-        "hookInstance": str(uuid4()),
-        "context": {"userId": "Practitioner/1", "patientId": chart.id, **context},
-        "prefetch": prefetch | {"patient": chart.patient},
-    }
-    return f"/cds-services/{service}", json.dumps(request).encode(), resources
-
-
-def time_call(server: Server, path: str, body: bytes) -> float:
+def timed_card(server: Server, path: str, body: bytes) -> tuple[float, dict]:
     began = time.perf_counter()
     answer = server.request("POST", path, body)
     seconds = time.perf_counter() - began
     [card] = json.loads(answer)["cards"]
     if not any("points" in each for each in card["extension"]["periop-cds.assessments"]):
         raise RuntimeError(f"Nothing was scored: {card['summary']}")
-    return seconds
+    return seconds, card
 
 
-def time_validation(resources: list[dict]) -> tuple[float, float]:
+def _with_prefetch(server: Server, service: dict, size: int, rounds: int) -> Row:
+    ours, theirs, count = [], [], _CALLS_IN_A_ROUND[size]
+    for first in range(0, rounds * count, count):
+        calls = [call_of(service, seed, size) for seed in range(first, first + count)]
+        bodies = [call.with_prefetch() for call in calls]
+        ours += [timed_card(server, calls[0].path, body)[0] for body in bodies]
+        theirs += map(_validation, calls[: 1 + count // 10])
+    seconds = statistics.median(ours)
+    as_sent, one_by_one = map(statistics.median, zip(*theirs, strict=True))
+    against = f"validating the Bundle (one by one: {one_by_one / seconds:.1f})"
+    return Row(f"`{service['id']}`", f"{size:,} resources", seconds, against, as_sent, _GOALS[size])
+
+
+def _validation(call: Call) -> tuple[float, float]:
     """As the Bundle that was sent; and, which is quicker, one by one from parsed JSON, keeping none."""
-    bundle = json.dumps(searchset(resources))
+    bundle = json.dumps(searchset(call.resources))
     began = time.perf_counter()
     get_fhir_model_class("Bundle").model_validate_json(bundle)
     between = time.perf_counter()
-    for resource in resources:
+    for resource in call.resources:
         get_fhir_model_class(resource["resourceType"]).model_validate(resource)
     return between - began, time.perf_counter() - between
 
 
-def measure(server: Server, services: dict[str, dict], case: str, size: int) -> str:
+def _without_prefetch(server: Server, ehr: Ehr, service: dict) -> Row:
+    times, chains, ehr.delay = [], [], _SEARCH_SECONDS
+    for seed in range(3):
+        call = call_of(service, seed, 500)
+        ehr.hold(call.patient, call.resources)
+        times.append(timed_card(server, call.path, call.reading_from(ehr.url))[0])
+        chains.append(ehr.reads_in_turn())
+    against = f"searches in turn: {max(chains)}, of at most 3" + " **missed**" * (max(chains) > 3)
+    return Row(f"`{service['id']}`, no prefetch", "100 ms a search", statistics.median(times), against)
+
+
+def _feedback(server: Server, service: dict) -> Row:
     ours, theirs = [], []
-    for round_ in range(ROUNDS):
-        seeds = range(round_ * CALLS[size], (round_ + 1) * CALLS[size])
-        calls = [request_for(seed, size, case, services) for seed in seeds]
-        ours += [time_call(server, path, body) for path, body, _ in calls]
-        theirs += [time_validation(resources) for _, _, resources in calls[: 1 + len(calls) // 10]]
-    call = statistics.median(ours)
-    bundle, singly = (statistics.median(times) / call for times in zip(*theirs, strict=True))
-    return f"| {case} | {size:,} | {1000 * call:.1f} | {bundle:.1f} | {singly:.1f} | {GOALS[size]} |"
-
-
-def main() -> None:
-    chosen = [case for case in CASES if all(word in case for word in sys.argv[1:])]
-    with serving("--no-auth") as server:
-        services = server.services()
-        print("| Call | Resources | ms | Times faster than the Bundle | Than one by one | Goal |")
-        print("|---|--:|--:|--:|--:|--:|")
-        for case in chosen:
-            for size in CASES[case].sizes:
-                print(measure(server, services, case, size), flush=True)
-        for seed, case in enumerate(chosen):
-            path, body, _ = request_for(seed, MEMORY_SIZE, case, services)
-            for _ in range(3):
-                time_call(server, path, body)
-        print(f"\nThe worker's peak at {MEMORY_SIZE:,} resources: {server.megabytes():.0f} MB (goal {MEMORY_GOAL}).")
+    for seed in range(40):
+        call = call_of(service, seed, 50)
+        seconds, card = timed_card(server, call.path, call.with_prefetch())
+        item = {"card": card["uuid"], "outcome": "overridden", "outcomeTimestamp": "2027-01-01T00:00:00Z"}
+        began = time.perf_counter()
+        server.request("POST", f"{call.path}/feedback", json.dumps({"feedback": [item]}).encode())
+        ours.append(time.perf_counter() - began)
+        theirs.append(seconds)
+    return Row("Feedback", "1 card", statistics.median(ours), "the call for that card", statistics.median(theirs))
 
 
 if __name__ == "__main__":
-    main()
+    main(rows)

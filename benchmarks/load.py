@@ -18,14 +18,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from uuid import uuid4
 
 import overhead
 import signing
-from charts import searchset
-from hooks import request_for
+from calls import call_of
+from ehr import Ehr
 from serving import Server, free_port, serving
 
 CLIENTS = 50
@@ -34,27 +33,8 @@ PAUSE_SECONDS = 0.5
 """Between one client's calls. The clients, the FHIR server and the service share the machine's cores."""
 
 
-class SlowFhirServer(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    wbufsize = -1  # one write for each answer
-
-    def do_GET(self) -> None:
-        time.sleep(SEARCH_SECONDS)
-        patient = {"resourceType": "Patient", "id": self.path.rpartition("/")[2], "birthDate": "1950-03-14"}
-        body = json.dumps(patient if "/Patient/" in self.path else searchset([])).encode()
-        self.send_response(200)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_: object) -> None:
-        pass
-
-
 def run_fhir_server(port: int) -> None:
-    ThreadingHTTPServer.request_queue_size = 1024
-    ThreadingHTTPServer.handle_error = lambda *_: None  # the killed worker's connections break
-    ThreadingHTTPServer(("127.0.0.1", port), SlowFhirServer).serve_forever()
+    Ehr(port, delay=SEARCH_SECONDS).serve_forever()
 
 
 @dataclass
@@ -89,8 +69,8 @@ def run(duration: float, fhir_url: str, *, prefetch: bool) -> None:
     with tempfile.TemporaryDirectory() as name:
         with serving("--config", str(signing.write_settings(Path(name), fhir_url)), "--workers", "2") as server:
             services = server.services(Authorization=f"Bearer {signing.token('/cds-services')}")
-            path, body, _ = request_for(1, 100, "order-sign, other", services)
-            request = json.loads(body) | ({} if prefetch else {"prefetch": None, "fhirServer": fhir_url})
+            call = call_of(services["preop-order-sign"], 1, 100)
+            path, request = call.path, json.loads(call.with_prefetch() if prefetch else call.reading_from(fhir_url))
             time.sleep(3)  # until the second worker is up too
             tally, until, memory = Tally(), time.monotonic() + duration, []
             with ThreadPoolExecutor(CLIENTS) as clients:

@@ -15,7 +15,7 @@ from pathlib import Path
 from uuid import uuid4
 
 import signing
-from hooks import request_for
+from calls import call_of
 from joserfc import jwt
 from serving import serving
 
@@ -39,7 +39,8 @@ def main() -> None:
             bare.executescript("PRAGMA journal_mode = WAL; CREATE TABLE rows (id TEXT PRIMARY KEY, record BLOB)")
             services, samples = plain.services(), []
             for seed in range(CALLS):
-                path, body, _ = request_for(seed, 50, "order-sign, other", services)
+                call = call_of(services["preop-order-sign"], seed, 50)
+                path, body = call.path, call.with_prefetch()
                 token = signing.token(path)
                 jobs = (
                     partial(signed.request, "POST", path, body, Authorization=f"Bearer {token}"),

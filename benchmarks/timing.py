@@ -78,3 +78,7 @@ def print_table(rows: Iterable[Row]) -> None:
     print("| Path | Size | Time | Against | Times faster | Goal | Peak MB |\n|---|--:|--:|---|--:|--:|--:|")
     for row in rows:
         print(row, flush=True)
+
+
+def main(rows: Callable[[bool], Iterable[Row]]) -> None:
+    print_table(rows("--quick" in sys.argv))

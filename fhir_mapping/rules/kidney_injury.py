@@ -63,8 +63,8 @@ def _rises(
         recent = lows[:1] + ([baseline] if baseline and view.day_number(later.when) <= _RISE_WITHIN_DAYS else [])
         for earlier in recent:
             if after(later.span) - before(earlier.span) >= _RISE - EDGE_TOLERANCE:
-                yield "by 0.3 mg/dL within 2 days", earlier, later
+                yield "by 0.3 mg/dL or more within 2 days", earlier, later
         if reference and after(later.span) >= _FACTOR * before(reference.span) - EDGE_TOLERANCE:
-            yield "by half within 7 days", reference, later
+            yield "by half or more within 7 days", reference, later
         lows = [one for one in lows if before(one.span) < before(later.span)] + [later]
         reference = baseline or min(filter(None, (reference, later)), key=lambda one: before(one.span))

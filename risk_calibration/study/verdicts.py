@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from risk_calibration.distributions import Z
 from risk_calibration.solver import Floats
 from risk_calibration.study.cases import Case
 from risk_calibration.updating.methods import ORIGINAL
@@ -65,7 +66,7 @@ class Verdict(NamedTuple):
 
 
 def judge(cases: Sequence[Case]) -> Verdict:
-    """From the cases of one subgroup. "As well" is within one standard error, paired by patient."""
+    """From the cases of one subgroup. "As well" is within the 95% interval of the difference, paired by patient."""
     by_window: dict[int, dict[int, Case]] = {}
     for case in cases:
         by_window.setdefault(case.window.years, {})[case.window.test_year] = case
@@ -112,7 +113,7 @@ def _best_and_chosen(candidates: Sequence[Candidate]) -> tuple[Candidate, Candid
     if all(each.method == ORIGINAL for each in sound):
         return None, None
     sound.sort(key=lambda each: (round(each.excess, 10), SIMPLEST_FIRST.index(each.method)))
-    method = min((each.method for each in sound if each.excess <= each.excess_se + 1e-10), key=SIMPLEST_FIRST.index)
+    method = min((each.method for each in sound if each.excess <= Z * each.excess_se + 1e-10), key=SIMPLEST_FIRST.index)
     return sound[0], next(each for each in sound if each.method == method)
 
 

@@ -78,15 +78,13 @@ def _reasons(study: Study, verdict: Verdict, chosen: Candidate, best: Candidate)
     tested = (
         f"Tested on {tested_years(verdict)} ({counted(verdict.deaths, 'death')}), each year from the years before it"
     )
+    loss = f"log loss {fixed(chosen.log_loss, 5)}"
     if chosen is best:
-        yield (
-            f"{tested}, it predicted best (log loss {fixed(best.log_loss, 5)}), and nothing simpler came within one "
-            "standard error of it."
-        )
+        yield f"{tested}, it predicted best ({loss}), and nothing simpler did as well."
     else:
         yield (
-            f"{tested}, it is the simplest method that came within one standard error of the best, {_named(best)} "
-            f"(log loss {fixed(chosen.log_loss, 5)} against {fixed(best.log_loss, 5)})."
+            f"{tested}, it is the simplest method that chance cannot tell from the best, {_named(best)} "
+            f"({loss} against {fixed(best.log_loss, 5)})."
         )
     if chosen.method != ORIGINAL and study.start.is_published:
         before, after = (_ratio(study, verdict, each) for each in (verdict.candidates[0], chosen))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
@@ -49,11 +50,13 @@ def measures_plot(cases: Sequence[Case]) -> Plot:
         for place, (left, right) in enumerate(pairwise(shown)):
             is_new_window = left.window.years != right.window.years
             axes.axvline(place + 0.5, color=GREY, linewidth=1.2 if is_new_window else 0.3)
-        axes.set(title=title, xlim=(-0.5, len(shown) - 0.5), xticks=[])
+        axes.set_title(title, y=1)
+        axes.set(xlim=(-0.5, len(shown) - 0.5), xticks=[])
         axes.grid(False, axis="x")
     ticks = [f"{case.window.test_year}\nfrom {counted(case.window.years, 'year')}" for case in shown]
     all_axes[-1].set_xticks(range(len(shown)), ticks, fontsize=9 if len(shown) < 10 else 7)
     legend_below(all_axes[0], columns=7)
+    _arrange(figure, above=0.28, below=0.78, between=0.4)
     who = group_name(cases[0].subgroup)
     return finish(
         figure,
@@ -81,7 +84,7 @@ def _draw_measure(axes: Axes, cases: Sequence[Case], name: str, widest: tuple[fl
 def _draw_marks(
     axes: Axes, x: ArrayLike, y: ArrayLike, are_flawed: Sequence[bool], method: str, *, linestyle: str
 ) -> None:
-    look: dict[str, Any] = {**_LOOKS[method], "clip_on": False, "in_layout": False}
+    look: dict[str, Any] = {**_LOOKS[method], "clip_on": False}
     axes.plot(x, y, linestyle=linestyle, linewidth=1, label=short_name(method), **look)
     if any(are_flawed):
         axes.plot(x, np.where(are_flawed, y, np.nan), linestyle="none", markerfacecolor="white", **look)
@@ -93,14 +96,14 @@ def coefficients_plot(start: Start, cases: Sequence[Case]) -> Plot:
     fitted = {method: np.array([_finite(case, method) for case in cases]) for method in _WEIGH_FACTORS}
     terms = _most_changed(fitted[Method.BAYES] - fitted[Method.RECALIBRATION])
     years = [case.window.last for case in cases]
-    figure, all_axes = panels(len(terms), columns=4, height=1.5 if len(terms) > 4 else 3)
+    figure, all_axes = panels(len(terms), columns=4, height=1.6 if len(terms) > 4 else 3)
     for axes, term in zip(all_axes, terms, strict=True):
         if start.is_published:
             axes.axhline(start.coefficients[term], color=INK, linestyle="--", linewidth=1, label=short_name(ORIGINAL))
         for method, values in fitted.items():
             are_flawed = [bool(case.trials[method].flaws) for case in cases]
             _draw_marks(axes, years, values[:, term], are_flawed, method, linestyle="-")
-        axes.set_title(textwrap.fill(label(start.terms[term].replace("_", " "), 54), 28), fontsize=8.5)
+        axes.set_title(textwrap.fill(label(start.terms[term].replace("_", " "), 50), 26), fontsize=8.5, y=1, pad=4)
         if term:  # against 0, a change is seen in proportion, and so is a reversed sign
             axes.axhline(0, color=GREY, linewidth=0.6)
         axes.set_xlim(years[0] - 0.4, years[-1] + 0.4)
@@ -108,6 +111,7 @@ def coefficients_plot(start: Start, cases: Sequence[Case]) -> Plot:
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.tick_params(labelsize=8)
     legend_below(all_axes[0], columns=6)
+    _arrange(figure, above=0.38, below=0.6, between=0.62)
     fitted_on = counted(cases[0].window.years, "year")
     return finish(
         figure,
@@ -117,6 +121,14 @@ def coefficients_plot(start: Start, cases: Sequence[Case]) -> Plot:
         + f" Of {len(start.terms)} terms, these moved most."
         * (len(terms) < len(start.terms)),
     )
+
+
+def _arrange(figure: Figure, *, above: float, below: float, between: float) -> None:
+    """In inches. Matplotlib's own layout measures every label, which takes longer than drawing them."""
+    figure.set_layout_engine(None)
+    height, rows = figure.get_figheight(), len({axes.get_position().y0 for axes in figure.axes})
+    panel = (height - above - below - between * (rows - 1)) / rows
+    figure.subplots_adjust(0.065, below / height, 0.985, 1 - above / height, wspace=0.3, hspace=between / panel)
 
 
 def _finite(case: Case, method: str) -> Floats:

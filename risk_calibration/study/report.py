@@ -14,11 +14,11 @@ from risk_calibration.study.running import Study
 
 def study_report(study: Study) -> str:
     sections = [
-        Section("The methods compared", [wording.DESIGN, *_methods(study, ALL)]),
+        Section("The methods compared", [wording.DESIGN, tables.METHODS, *_methods(study, ALL)]),
         Section("Coefficients over the years", list(_coefficients(study))),
         *_subgroups(study),
         Section("The centres", list(_centres(study))),
-        Section("Details", [*(tables.cases(name, study.cases_of(name)) for name in study.verdicts), tables.METHODS]),
+        Section("Details", [tables.cases(name, study.cases_of(name)) for name in study.verdicts]),
     ]
     return render(
         f"Updating study: {wording.title(study)}",

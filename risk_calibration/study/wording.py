@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 from statistics import fmean
+from typing import Literal
 
 from risk_calibration.predictions import period_text
 from risk_calibration.reports.numbers import NONE, count, counted, fixed
 from risk_calibration.study.cases import ALL
 from risk_calibration.study.running import Study
-from risk_calibration.study.verdicts import Candidate, Verdict
+from risk_calibration.study.verdicts import SIMPLEST_FIRST, Candidate, Verdict
 from risk_calibration.updating.methods import ORIGINAL
 from risk_calibration.updating.refusals import Flaw
 from risk_scores.local import Method
@@ -29,7 +30,8 @@ _FLAWS = {
     Flaw.SEPARATION: "separation",
     Flaw.NO_ESTIMATE: "no estimate",
 }
-_FEWEST_TO_JUDGE = 100
+_FEWEST_TO_JUDGE, _MOST_NAMED = 100, 5
+_SIDES: dict[Literal["high", "low"], str] = {"high": "more", "low": "fewer"}
 DESIGN = (
     "Each method starts from the published score, is fitted on the latest year or years, and is then tested on the "
     "following year, which it has not seen. That is how an update would be used."
@@ -75,22 +77,23 @@ def conclusion(study: Study) -> list[str]:
 
 
 def _reasons(study: Study, verdict: Verdict, chosen: Candidate, best: Candidate) -> Iterator[str]:
-    tested = (
-        f"Tested on {tested_years(verdict)} ({counted(verdict.deaths, 'death')}), each year from the years before it"
-    )
-    loss = f"log loss {fixed(chosen.log_loss, 5)}"
+    yield f"Each method had to predict {tested_years(verdict)} ({counted(verdict.deaths, 'death')}) from earlier years."
     if chosen is best:
-        yield f"{tested}, it predicted best ({loss}), and nothing simpler did as well."
+        yield f"This one did best (log loss {fixed(chosen.log_loss, 5)})."
     else:
         yield (
-            f"{tested}, it is the simplest method that chance cannot tell from the best, {_named(best)} "
-            f"({loss} against {fixed(best.log_loss, 5)})."
+            f"{_sentence(_named(best))} did best, but by no more than chance (log loss {fixed(best.log_loss, 5)} "
+            f"against {fixed(chosen.log_loss, 5)}), and this one is simpler."
         )
+    sound = {each.method for each in verdict.candidates if not each.flaws}
+    if simpler := [_NAMES[each] for each in SIMPLEST_FIRST[: SIMPLEST_FIRST.index(chosen.method)] if each in sound]:
+        yield f"These simpler ones did clearly worse than the best: {', '.join(simpler)}."
     if chosen.method != ORIGINAL and study.start.is_published:
-        before, after = (_ratio(study, verdict, each) for each in (verdict.candidates[0], chosen))
+        published = verdict.candidates[0]
+        before, after = (_ratio(study, verdict, each) for each in (published, chosen))
         yield (
             f"For every 100 deaths, the published score expected {before}, and this update {after}. "
-            f"The AUC was {fixed(verdict.candidates[0].auc, 3)} before, and {fixed(chosen.auc, 3)} after."
+            f"The AUC was {fixed(published.auc, 3)} before, and {fixed(chosen.auc, 3)} after."
         )
     if verdict.deaths < _FEWEST_TO_JUDGE:
         yield f"With under {_FEWEST_TO_JUDGE} deaths to test on, chance has a large part in this choice."
@@ -110,17 +113,14 @@ def findings(study: Study) -> Iterator[str]:
     marked = [case for case in study.cases if case.trials[Method.REVISION].flaws]
     if marked:
         yield (
-            f"In {len(marked)} of {len(study.cases)} cases a revision had too few deaths or no finite estimate. "
-            "Such fits are shown and marked, never chosen, and refused as updates."
+            f"In {len(marked)} of {len(study.cases)} revisions there were too few deaths, or no finite estimate. "
+            "Those are marked, and are never chosen."
         )
-    if pairs := subgroup_losses(study).get(ALL):
-        plain, with_variable = pairs[0], pairs[2]
-        yield (
-            f"Adding subgroup as a variable made the revision {'better' if with_variable < plain else 'no better'}: "
-            f"a log loss of {fixed(with_variable, 5)} against {fixed(plain, 5)}."
-        )
+    if losses := subgroup_losses(study).get(ALL):
+        plain, _, with_variable = (fixed(loss, 5) for loss in losses)
+        yield f"With subgroup as a variable, a revision's log loss was {with_variable}, against {plain} without."
     if study.benchmarks:
-        yield _centres(study)
+        yield " ".join(_centres(study))
 
 
 def subgroup_losses(study: Study) -> dict[str, tuple[float, float, float]]:
@@ -140,19 +140,19 @@ def subgroup_losses(study: Study) -> dict[str, tuple[float, float, float]]:
     }
 
 
-def _centres(study: Study) -> str:
-    yearly = [each for each in study.benchmarks if each.years != study.period]
-    centres = (centre for each in yearly for centre in each.comparison.centres)
-    ranked = Counter((each.centre, each.outlier) for each in centres if each.outlier).most_common()
-    said = "; ".join(f"{centre} was {side} in {number}" for (centre, side), number in ranked[:5])
-    more = f"; and {len(ranked) - 5} more less often" if len(ranked) > 5 else ""
-    single = (
-        f"In {counted(len(yearly), 'comparison')} of centres, by year and model, {said or 'none was an outlier'}{more}."
-    )
-    if (whole := study.whole_period) is None:
-        return single
-    high, low = (", ".join(whole.comparison.outliers(side)) or "none" for side in ("high", "low"))
-    return f"Centres whose mortality was an outlier over the whole period: high, {high}; low, {low}. {single}"
+def _centres(study: Study) -> Iterator[str]:
+    if whole := study.whole_period:
+        for side, word in _SIDES.items():
+            if names := whole.comparison.outliers(side):
+                yield f"Over the whole period, at equal risk, {word} died than on average at: {', '.join(names)}."
+        if not any(each.outlier for each in whole.comparison.centres):
+            yield "Over the whole period, no centre stood out from the average."
+    if yearly := [each for each in study.benchmarks if each is not whole]:
+        centres = (centre for each in yearly for centre in each.comparison.centres)
+        ranked = Counter((each.centre, each.outlier) for each in centres if each.outlier).most_common()
+        said = "; ".join(f"{centre} was {side} in {number}" for (centre, side), number in ranked[:_MOST_NAMED])
+        more = f"; and {len(ranked) - _MOST_NAMED} more, no more often" * (len(ranked) > _MOST_NAMED)
+        yield f"Of {counted(len(yearly), 'comparison')} by year and model, {said or 'none found an outlier'}{more}."
 
 
 def next_step(study: Study) -> str | None:

@@ -1,6 +1,5 @@
 """What the benchmarks share: timing two ways of doing a job in turn, and the table of their ratios."""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -43,18 +42,23 @@ class Row(NamedTuple):
         return f"| {' | '.join(cell or '' for cell in cells)} |"
 
 
+# A process's peak memory starts at its parent's, so the parent must be a small one.
+_LAUNCHER = """
+import os, sys, time
+began, quiet = time.perf_counter(), [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+print(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+sys.exit(bool(status))
+"""
+
+
 def python(*arguments: object) -> Cost:
     """A new interpreter, from start to finish. Memory is the peak of its largest process."""
-    began = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    )
-    with process:
-        complaint = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{arguments} failed: {complaint.decode()[-2000:]}")
-    return Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    command = [sys.executable, "-S", "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
+    run = subprocess.run(command, capture_output=True, text=True, check=False)
+    if run.returncode:
+        raise RuntimeError(f"{arguments} failed: {run.stderr[-2000:]}")
+    return Cost(*map(float, run.stdout.split()))
 
 
 def periop(*arguments: object) -> Cost:

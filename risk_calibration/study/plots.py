@@ -32,7 +32,7 @@ _MEASURES = {  # the title, the ideal, and the widest scale: a fit with no finit
     "slope": ("Calibration slope: below 1, the risks were too extreme", 1, (0, 2)),
 }
 _WEIGH_FACTORS = (Method.RECALIBRATION, Method.REVISION, Method.SHRINKAGE, Method.CLOSED_TEST, Method.BAYES)
-_MOST_TERMS, _MOST_CASES = 24, 12
+_MOST_TERMS, _MOST_CASES, _TITLE = 24, 10, 26
 
 
 @drawing
@@ -44,19 +44,19 @@ def measures_plot(cases: Sequence[Case]) -> Plot:
     shown = [case for case in cases if case.window.test_year in latest]
     figure, all_axes = panels(len(_MEASURES), columns=1, height=2.05)
     for axes, (name, (title, ideal, widest)) in zip(all_axes, _MEASURES.items(), strict=True):
-        _draw_measure(axes, shown, name, widest)
         if ideal is not None:
             axes.axhline(ideal, color=INK, linewidth=0.8, zorder=1)
+        _draw_measure(axes, shown, name, widest)
         for place, (left, right) in enumerate(pairwise(shown)):
             is_new_window = left.window.years != right.window.years
             axes.axvline(place + 0.5, color=GREY, linewidth=1.2 if is_new_window else 0.3)
-        axes.set_title(title, y=1)
+        axes.set_title(title, y=1, pad=7)
         axes.set(xlim=(-0.5, len(shown) - 0.5), xticks=[])
         axes.grid(False, axis="x")
     ticks = [f"{case.window.test_year}\nfrom {counted(case.window.years, 'year')}" for case in shown]
-    all_axes[-1].set_xticks(range(len(shown)), ticks, fontsize=9 if len(shown) < 10 else 7)
+    all_axes[-1].set_xticks(range(len(shown)), ticks, fontsize=9 if len(shown) < 9 else 7.5)
     legend_below(all_axes[0], columns=7)
-    _arrange(figure, above=0.28, below=0.78, between=0.4)
+    _arrange(figure, above=0.3, below=0.78, between=0.4)
     who = group_name(cases[0].subgroup)
     return finish(
         figure,
@@ -94,7 +94,8 @@ def _draw_marks(
 def coefficients_plot(start: Start, cases: Sequence[Case]) -> Plot:
     """Of one subgroup and one length of window."""
     fitted = {method: np.array([_finite(case, method) for case in cases]) for method in _WEIGH_FACTORS}
-    terms = _most_changed(fitted[Method.BAYES] - fitted[Method.RECALIBRATION])
+    before = start.coefficients if start.is_published else fitted[Method.RECALIBRATION]
+    terms = _most_changed(fitted[Method.BAYES] - before)
     years = [case.window.last for case in cases]
     figure, all_axes = panels(len(terms), columns=4, height=1.6 if len(terms) > 4 else 3)
     for axes, term in zip(all_axes, terms, strict=True):
@@ -103,7 +104,7 @@ def coefficients_plot(start: Start, cases: Sequence[Case]) -> Plot:
         for method, values in fitted.items():
             are_flawed = [bool(case.trials[method].flaws) for case in cases]
             _draw_marks(axes, years, values[:, term], are_flawed, method, linestyle="-")
-        axes.set_title(textwrap.fill(label(start.terms[term].replace("_", " "), 50), 26), fontsize=8.5, y=1, pad=4)
+        axes.set_title(_two_lines(start.terms[term]), fontsize=8.5, y=1, pad=4)
         if term:  # against 0, a change is seen in proportion, and so is a reversed sign
             axes.axhline(0, color=GREY, linewidth=0.6)
         axes.set_xlim(years[0] - 0.4, years[-1] + 0.4)
@@ -129,6 +130,11 @@ def _arrange(figure: Figure, *, above: float, below: float, between: float) -> N
     height, rows = figure.get_figheight(), len({axes.get_position().y0 for axes in figure.axes})
     panel = (height - above - below - between * (rows - 1)) / rows
     figure.subplots_adjust(0.065, below / height, 0.985, 1 - above / height, wspace=0.3, hspace=between / panel)
+
+
+def _two_lines(term: str) -> str:
+    first, *rest = textwrap.wrap(term.replace("_", " "), _TITLE) or [""]
+    return "\n".join(label(line, _TITLE + 2) for line in (first, " ".join(rest)) if line)
 
 
 def _finite(case: Case, method: str) -> Floats:

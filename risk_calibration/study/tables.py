@@ -14,7 +14,7 @@ from risk_scores.local import Method
 
 HOW_TO_READ = (
     "AUC, calibration-in-the-large (ideally 0) and slope (ideally 1) are means over the test years. Log loss is the "
-    "error of the risks, all in one figure: lower is better. A method that is marked in one of these years is never chosen."
+    "error of the risks, all in one figure: lower is better. A method marked in these years is never chosen."
 )
 METHODS = Table(
     "The six methods of Siregar (2016)",

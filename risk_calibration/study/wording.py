@@ -116,7 +116,7 @@ def findings(study: Study) -> Iterator[str]:
             f"In {len(marked)} of {len(study.cases)} revisions there were too few deaths, or no finite estimate. "
             "Those are marked, and are never chosen."
         )
-    if losses := subgroup_losses(study).get(ALL):
+    if (losses := subgroup_losses(study).get(ALL)) and not any(each.flaws for each in study.with_subgroup):
         plain, _, with_variable = (fixed(loss, 5) for loss in losses)
         yield f"With subgroup as a variable, a revision's log loss was {with_variable}, against {plain} without."
     if study.benchmarks:

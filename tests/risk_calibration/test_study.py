@@ -111,7 +111,7 @@ def test_the_command_ends_with_the_method_and_its_report_opens_with_it(tmp_path)
 
     headline, why, next_step = run.out.splitlines()[-3:]
     assert headline == "The intercept update on one year suits these data."
-    assert "log loss" in why
+    assert "clearly worse than the best: the published score." in why
     assert "--method intercept --years 2024" in next_step
     assert page.index(headline) < page.index("<img")
     plots = re.findall(r'<img src="data:[^"]+" alt="([^"]+)"', page)

@@ -61,7 +61,9 @@ class LaunchRoutes:
     def launch(self) -> Response:
         iss, launch = (flask.request.args.get(name) or None for name in ("iss", "launch"))
         if iss is None:
-            raise RefusedError(Refusal.NO_EHR_NAMED, "the address has no `iss`, which is the FHIR server's base URL")
+            raise RefusedError(
+                Refusal.NO_EHR_NAMED, "the address has no iss parameter, which is the FHIR server's base URL"
+            )
         registration = self._registration(iss)
         state, verifier = secrets.token_urlsafe(), secrets.token_urlsafe(48)
         scopes = ["launch" if launch else "launch/patient", *self._scopes(registration)]
@@ -77,7 +79,7 @@ class LaunchRoutes:
         pending, used = self._pending(state), digest("state", state)
         flask.after_this_request(lambda response: self._set_cookie(response, state, "", 0))
         if not self._leases.take(used, 2 * LAUNCH_SECONDS):
-            raise RefusedError(Refusal.LAUNCH_OVER, "its `state` has been used")
+            raise RefusedError(Refusal.LAUNCH_OVER, "its state has been used")
         try:
             return self._complete(pending)
         except RefusedError:
@@ -124,8 +126,8 @@ class LaunchRoutes:
     def _pending(self, state: str) -> _Pending:
         if (cookie := self._cookies.read(_cookie_name(state))) is None:
             if self._leases.is_held(digest("state", state)):
-                raise RefusedError(Refusal.LAUNCH_OVER, "its `state` has been used")
-            raise RefusedError(Refusal.NO_COOKIE, "no cookie came back with this `state`")
+                raise RefusedError(Refusal.LAUNCH_OVER, "its state has been used")
+            raise RefusedError(Refusal.NO_COOKIE, "no cookie came back with this launch")
         with suppress(ValueError):
             if opened := self._seal.derive(state).open(urlsafe_b64decode(f"{cookie}==")):
                 pending = msgspec.json.decode(opened, type=_Pending)
@@ -146,4 +148,4 @@ def _patient_id(answer: TokenAnswer) -> str:
     try:
         return msgspec.convert({"patientId": answer.patient}, Context).patient_id
     except msgspec.ValidationError:
-        raise RefusedError(Refusal.NO_PATIENT, "the token came with no usable `patient`") from None
+        raise RefusedError(Refusal.NO_PATIENT, "the token came with no usable patient") from None

@@ -8,6 +8,7 @@ import flask
 from cds_service.logs import request_id
 
 _AGAIN = "Close this window, and open the app again from the patient's chart."
+_KEPT = "Entries that were shown with your name are kept."
 _TELL = "If this happens again, tell your IT team."
 
 
@@ -49,12 +50,12 @@ class Refusal(Enum):
     SESSION_OVER = (
         HTTPStatus.FORBIDDEN,
         "This session has ended",
-        f"A session ends after 15 idle minutes, or 8 hours. {_AGAIN} Your entries are kept.",
+        f"A session ends after 15 idle minutes, or 8 hours. {_AGAIN} {_KEPT}",
     )
     ACCESS_LAPSED = (
         HTTPStatus.FORBIDDEN,
         "Access to the chart has lapsed",
-        f"The app needs a new launch. {_AGAIN} Your entries are kept.",
+        f"The app needs a new launch. {_AGAIN} {_KEPT}",
     )
     FOREIGN_FORM = (
         HTTPStatus.FORBIDDEN,

@@ -48,7 +48,7 @@ class Registrations:
             if ehr and not self._no_auth:
                 return self._registration(ehr.issuer, ehr, base)
         allowed = "on loopback" if self._no_auth else "among the fhir_servers of an [[ehr]] with a smart_client_id"
-        raise RefusedError(Refusal.NOT_SET_UP, f"`iss` is not {allowed}")
+        raise RefusedError(Refusal.NOT_SET_UP, f"the launch's iss is not {allowed}")
 
     def _registration(self, issuer: str, ehr: Ehr, base: Url) -> Registration:
         assert ehr.smart_client_id

@@ -45,12 +45,12 @@ def _of_a_chart(path: Path, size: int, rounds: int) -> Iterator[Row]:
     for command, cost in zip(("assess", "codes"), ours, strict=True):
         against = "validating the Bundle"
         yield Row(
-            f"`periop {command}`", f"{size:,} resources", cost.seconds, against, theirs.seconds, 2, cost.megabytes
+            f"`periop {command}`", f"{size:,} resources", cost.seconds, against, theirs.seconds, None, cost.megabytes
         )
     if size < 50_000:
         ways = partial(api.cards, bundle), partial(Bundle.model_validate, bundle)
         cost, theirs = in_turn(*(partial(call, way) for way in ways), rounds=2 * rounds + 1)
-        yield Row("`api.cards`", f"{size:,} resources", cost.seconds, against, theirs.seconds, 2)
+        yield Row("`api.cards`", f"{size:,} resources", cost.seconds, against, theirs.seconds)
 
 
 if __name__ == "__main__":

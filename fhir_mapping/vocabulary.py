@@ -161,11 +161,7 @@ class Vocabulary:
         """The codes of these sets' Observations as `system|code`, for a search."""
         every = frozenset(value_sets)
         wanted = every & measurement_sets()
-        standard = (
-            f"{systems.URLS[system]}|{code}"
-            for (system, code), tags in shipped().items()
-            if system in {"loinc", "snomed"} and any(tags.get(name) is Role.INCLUDE for name in wanted)
-        )
+        standard = _standard_tokens(wanted)
         own = (
             f"{systems.URLS.get(row.system, row.system)}|{row.code}"
             for row in self.own.codes
@@ -221,3 +217,12 @@ def _codings(concept: Concept | None) -> Iterator[tuple[str, str]]:
     for coding in each(concept.coding) if concept else ():
         if coding.system and coding.code and len(coding.code) <= _LONGEST_CODE and len(coding.system) <= _LONGEST_NAME:
             yield coding.system, coding.code
+
+
+@lru_cache(maxsize=64)
+def _standard_tokens(value_sets: frozenset[str]) -> tuple[str, ...]:
+    return tuple(
+        f"{systems.URLS[system]}|{code}"
+        for (system, code), tags in shipped().items()
+        if system in {"loinc", "snomed"} and any(tags[name] is Role.INCLUDE for name in tags.keys() & value_sets)
+    )

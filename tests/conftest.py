@@ -40,6 +40,11 @@ def other_server():
         yield running
 
 
+def pytest_itemcollected(item):
+    if "chromium" in item.fixturenames:
+        item.add_marker("service")
+
+
 def _fail_a_skip_in_ci(report):
     if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI") == "true" and SHARED.exists():
         report.outcome = "failed"

@@ -8,6 +8,7 @@ from fhir_mapping.chart import Chart
 from fhir_mapping.deaths import DIED, ended_in_death, times_of_death
 from fhir_mapping.resources import Concept, Encounter
 from fhir_mapping.site import Site
+from fhir_mapping.sources import Source
 from fhir_mapping.stays import NEVER_BEGAN, UNDER_WAY, Stay, Stays
 from fhir_mapping.times import DAY, HOUR, When
 
@@ -30,7 +31,10 @@ class FollowUp:
         self._chart = chart
         self._site = site
         self._stays = Stays(chart, site)
-        self._known_until = deaths_known_until or date.min
+        # An Encounter that was not read may be the only record of the death.
+        is_any_malformed = any(one.type == Source.ENCOUNTERS for one, _ in chart.malformed)
+        self._has_every_stay = Source.ENCOUNTERS not in chart.unread and not is_any_malformed
+        self._known_until = (self._has_every_stay and deaths_known_until) or date.min
         records = times_of_death(chart, site)
         self._has_died = bool(records)
         self._death = _most_exact([when for when in records if when])
@@ -92,7 +96,7 @@ class FollowUp:
             # Only a disposition could tell a death at home on the day of discharge from one on the ward.
             is_sure = death.end <= ended.start or max(death.end - death.start, ended.end - ended.start) < 2 * DAY
             return True if is_sure and death.start - (stay.start or death.start) <= _LONGEST_STAY else None
-        if not is_over or encounter.part_of:  # the rest of the stay is not on the chart
+        if not is_over or encounter.part_of or not self._has_every_stay:  # the rest of the stay is not on the chart
             return None
         if not self._has_died or (death and ended):
             return False

@@ -15,6 +15,8 @@ from fhir_mapping.sources import Source
 from fhir_mapping.times import DAY, Between, When
 from risk_scores.entries import Entry
 
+NO_FILE = "there is no {} file"
+
 _IDENTIFYING = (Source.ENCOUNTERS, Source.PROCEDURES, Source.ORDERS, Source.APPOINTMENTS)
 _HISTORY = (Source.CONDITIONS, Source.PRESCRIPTIONS, Source.MEDICATION_LIST, Source.ADMINISTRATIONS)
 _MOST_SHARED_AT_HAND = 10_000
@@ -43,7 +45,7 @@ class Common(NamedTuple):
         whole_charts = with_patients - export_files
         # A type that is in none of an export's files may never have been asked for.
         seen = set(vouched_for).union(*(types for file, types in held.items() if file not in whole_charts))
-        missing = {source: f"there is no {source} file" for source in Source if source not in seen}
+        missing = {source: NO_FILE.format(source) for source in Source if source not in seen}
         is_of_one_patient = len(tally.patients) == 1
         nameless = {
             source: "most name no patient"

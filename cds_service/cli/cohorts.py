@@ -75,20 +75,20 @@ def cohort(
     definition = Definition.of(settings.site(), score, now, all_inputs, _day(deaths_known_until))
     inputs = find_inputs(paths, definition.site)
     check_output(out, *paths, *settings.code_files)
-    entered = entries_in(settings, ehr)
+    if not (entered := entries_in(settings, ehr)) and any(one.launches_app for one in settings.ehr):
+        terminal.note("No entry that a clinician made in the app was found. Is database_url the service's own?")
     try:
         with _cleaning_up_if_terminated(), terminal.progress("Starting") as step:
             made = build(inputs, definition, entered, Running(workers, scheduler, spill, skip_broken), step)
     except BrokenLineError as error:
         raise InputError(f"{error} Mend it, or skip and count such lines with --skip-broken.") from None
-    if made.flow.rows:
-        write_table(made.table, out)
-    if as_json and made.flow.rows:
-        return print_json(summary.to_json(made, definition))
-    for block in summary.blocks(made, definition) if not as_json else ():
-        terminal.say(block) if isinstance(block, str) else terminal.print_table(block)
     if not made.flow.rows:
         raise InputError(summary.why_empty(made, definition))
+    write_table(made.table, out)
+    if as_json:
+        return print_json(summary.to_json(made, definition))
+    for block in summary.blocks(made, definition):
+        terminal.say(block) if isinstance(block, str) else terminal.print_table(block)
     return terminal.say(*summary.next_step(made, definition, out))
 
 

@@ -29,10 +29,10 @@ from risk_scores.entries import Entry
 from risk_scores.errors import InputError
 from risk_scores.numbers import Number
 
-_INPUT_TO_A_PARTITION = 1 << 27
+_INPUT_TO_A_PARTITION = 1 << 26
 _TASKS_TO_A_WORKER = 4
-_WORTH_A_PROCESS = 1 << 26
-"""Bytes of input that take about as long to read as a worker takes to start."""
+_WORTH_A_PROCESS = 1 << 23
+"""Bytes of input that can take far longer to score than a worker takes to start."""
 
 _NOT_TEXT = pl.Schema(
     {**RESULT_SCHEMA, **dict.fromkeys(Outcomes._fields, pl.Int8()), "year": pl.Int16(), INSTANT: pl.Float64()}

@@ -25,8 +25,8 @@ class Flow:
     reasons: Counter[str] = field(default_factory=Counter)
     """Why rows have no figure."""
 
-    unread: Counter[str] = field(default_factory=Counter)
-    """Rows, by what could not be read for them."""
+    unread: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """Rows, by what could not be read for them and why."""
 
     found: Counter[str] = field(default_factory=Counter)
     entered: Counter[str] = field(default_factory=Counter)
@@ -64,7 +64,7 @@ class Flow:
     def count_row(self, assessment: Assessment, appraisal: Appraisal, findings: Findings, outcomes: Outcomes) -> None:
         self.statuses[assessment.status.value] += 1
         self.reasons.update(filter(None, [assessment.reason]))
-        self.unread.update(f"{source} ({cause})" for source, cause in appraisal.unread.items())
+        self.unread.update(appraisal.unread.items())
         for counter, state in (
             (self.found, State.FOUND),
             (self.entered, State.ENTERED),

@@ -9,6 +9,7 @@ from cds_service.cohort.building import Cohort
 from cds_service.cohort.flow import Flow
 from cds_service.cohort.rows import Definition
 from fhir_mapping.outcomes import Outcomes
+from fhir_mapping.saved_charts import NO_FILE
 from fhir_mapping.stages.plan import some
 from risk_calibration.reports.blocks import Table
 from risk_calibration.reports.numbers import count, counted, percent
@@ -49,15 +50,14 @@ def blocks(cohort: Cohort, definition: Definition) -> Iterator[str | Table]:
     """What to beware of comes last, where a terminal leaves it in view."""
     flow = cohort.flow
     yield Table("From the files to the rows", ("", "Count"), list(_flow(flow, definition)))
-    if flow.rows:
-        yield Table(
-            "The share of rows in which each input was found",
-            ("Input", "On the chart", "Entered", "Taken as absent", "Unknown"),
-            [
-                (one.name, *(percent(rows / flow.rows) if rows else "" for rows in flow.states(one.name)))
-                for one in definition.inputs
-            ],
-        )
+    yield Table(
+        "The share of rows in which each input was found",
+        ("Input", "On the chart", "Entered", "Taken as absent", "Unknown"),
+        [
+            (one.name, *(percent(rows / flow.rows) if rows else "" for rows in flow.states(one.name)))
+            for one in definition.inputs
+        ],
+    )
     if flow.undated:
         yield Table(
             "Undated diagnoses that were not counted",
@@ -65,12 +65,11 @@ def blocks(cohort: Cohort, definition: Definition) -> Iterator[str | Table]:
             [(name, count(rows)) for name, rows in _ranked(flow.undated).items()],
             "They cannot be shown to have come first. Where they did, the row's risk is too low.",
         )
-    if flow.rows:
-        yield Table(
-            "Outcomes",
-            ("Column", "Died", "Survived", "Unknown"),
-            [(name, *map(count, flow.fates(name))) for name in Outcomes._fields],
-        )
+    yield Table(
+        "Outcomes",
+        ("Column", "Died", "Survived", "Unknown"),
+        [(name, *map(count, flow.fates(name))) for name in Outcomes._fields],
+    )
     if files := cohort.skipped.files:
         yield f"Passed over, as not FHIR charts: {some(path.name for path in files)}."
     yield from _warnings(cohort, definition)
@@ -83,7 +82,7 @@ def why_empty(cohort: Cohort, definition: Definition) -> str:
         (
             f"No {_anchor(definition)} of {counted(flow.patients, 'patient')} gives a row, so nothing was written.",
             *left_out,
-            *_unread(cohort),
+            *_warnings(cohort, definition),
             "`periop codes` lists the codes and places that nothing maps.",
         )
     )
@@ -92,7 +91,7 @@ def why_empty(cohort: Cohort, definition: Definition) -> str:
 def next_step(cohort: Cohort, definition: Definition, out: Path) -> Iterator[str]:
     score = definition.score
     yield f"Wrote {counted(cohort.flow.rows, 'row')} to {out}. The file holds patient data."
-    if score.outcome_column and score.id in SCORES:
+    if score.outcome_column and score.id in SCORES and cohort.flow.rows > cohort.flow.reasons.total():
         command = ("periop", "validate", str(out), "--score", score.id, "--outcome", score.outcome_column)
         yield f"Next: {shlex.join(command)}"
 
@@ -117,8 +116,9 @@ def _flow(flow: Flow, definition: Definition) -> Iterator[tuple[str, str]]:
 def _warnings(cohort: Cohort, definition: Definition) -> Iterator[str]:
     flow, skipped = cohort.flow, cohort.skipped
     yield from _unread(cohort)
-    for what, rows in _ranked(flow.unread).items():
-        yield f"In {counted(rows, 'row')}, could not be read: {what}."
+    for (what, cause), rows in sorted(flow.unread.items()):
+        if cause not in cohort.incomplete.values():
+            yield f"In {counted(rows, 'row')}, the {what} could not be read: {cause}."
     if skipped.first:
         piece, line = skipped.first
         yield (
@@ -146,8 +146,14 @@ def _warnings(cohort: Cohort, definition: Definition) -> Iterator[str]:
 
 
 def _unread(cohort: Cohort) -> Iterator[str]:
-    for kind, cause in sorted(cohort.incomplete.items()):
-        yield f"{kind} is unread: {cause}."
+    causes = dict(sorted(cohort.incomplete.items()))
+    without_a_file = [kind for kind, cause in causes.items() if cause == NO_FILE.format(kind)]
+    yield from (f"{kind} is unread: {cause}." for kind, cause in causes.items() if kind not in without_a_file)
+    if without_a_file:
+        yield (
+            f"Unread, for want of a file: {', '.join(without_a_file)}. List under not_offered in the settings any "
+            "that your EHR does not have."
+        )
 
 
 def _anchor(definition: Definition) -> str:

@@ -80,6 +80,6 @@ def ward(size):
             "hospitalization": discharged("exp" if has_died else "home"),
             "serviceProvider": {"reference": f"Organization/{'north' if number % 8 < 4 else 'south'}"},
         }
-        birth = f"{1970 - number % 37 - 4 * has_died}-01-01"
+        birth = f"{1970 - number % 37 - 20 * has_died}-01-01"
         charts += of_patient(f"n{number}", born(birthDate=birth), *operated(days=days, **details))
     return charts

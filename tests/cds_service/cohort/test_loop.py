@@ -55,6 +55,13 @@ def test_update_compare_and_study_take_the_file_unchanged(hospitals, out, tmp_pa
     assert periop("study", out, *POSPOM, "--year", "year", "--centre", "centre", "--json").json
 
 
+def test_derive_takes_no_identifier_result_or_other_outcome_as_a_feature(hospitals, out, tmp_path):
+    pytest.importorskip("optbinning")
+    cohort(hospitals, out, "pospom", "--all-inputs")
+    derived = periop("derive", out, "--outcome", "died_in_hospital", "--out", tmp_path / "derived.json", "--json").json
+    assert derived["features"] == ["age"]
+
+
 def test_validate_says_when_the_outcome_is_not_the_scores_own(cohort_of, out):
     cohort_of(*ward(24), options=["--deaths-known-until", "2025-01-01"])
     said = [

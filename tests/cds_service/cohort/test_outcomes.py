@@ -68,6 +68,11 @@ def test_records_reach_beyond_today_only_where_the_charts_dates_do(cohort_of, op
     assert outcomes(made) == expected
 
 
+def test_with_an_encounter_that_cannot_be_read_silence_is_not_survival(cohort_of):
+    fatal = stay(day(5), day(20), **DIED) | {"period": "malformed"}
+    assert outcomes(cohort_of(born(), *operated(), fatal, options=["--deaths-known-until", day(99)[:10]])) == "---"
+
+
 def test_an_operation_dated_after_the_death_is_counted_and_left_out(cohort_of):
     flow = cohort_of(born(deceasedDateTime=day(10)), *operated(), *operated(days=50)).flow
     assert flow["left_out"] == {"dated after the patient's death": 1}

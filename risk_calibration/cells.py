@@ -32,7 +32,8 @@ def cell(of: Input, span: Span | None) -> str | None:
 
 
 def result_cells(assessment: Assessment) -> dict[str, str | float | None]:
-    points, risk = assessment.points or (None, None), assessment.risk or (None, None)
+    points = map(int, assessment.points) if assessment.points else (None, None)
+    risk = assessment.risk or (None, None)
     missing = listed(each.name for each in assessment.missing)
     return dict(zip(RESULT_COLUMNS, (assessment.status.value, *points, *risk, missing), strict=True))
 

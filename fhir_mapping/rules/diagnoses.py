@@ -58,7 +58,7 @@ class Diagnosis:
 
     def _objections(self, view: View, condition: Condition, tags: Tags) -> Iterator[Objection | None]:
         yield ROLE_OBJECTIONS[tags[self.value_set]]
-        yield _to_its_standing(condition)
+        yield to_its_standing(condition)
         if condition.reference in view.cited_conditions:
             return
         yield _to_its_timing(view, condition, self.long_standing or tags.get(LONG_STANDING) is Role.INCLUDE)
@@ -155,7 +155,7 @@ def _is_of_this_stay(view: View, condition: Condition) -> bool:
     return bool(stay and view.stay and stay.encounter is view.stay.encounter)
 
 
-def _to_its_standing(condition: Condition) -> Objection | None:
+def to_its_standing(condition: Condition) -> Objection | None:
     verification = codes(condition.verification_status)
     text = (condition.code and condition.code.text) or ""
     if void := verification & _VOID:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from fhir_mapping.resources import Condition
-from fhir_mapping.rules.diagnoses import _to_its_standing
+from fhir_mapping.rules.diagnoses import to_its_standing
 from fhir_mapping.rules.observations import Result, SetAside, conclude, sift
 from fhir_mapping.rules.operation_view import RecoveryView
 from fhir_mapping.rules.physiology import worst
@@ -115,7 +115,7 @@ class OnsetDuring:
     def verdicts(self, view: RecoveryView) -> Iterator[Verdict]:
         for condition, tags in view.chart.tagged(Condition, self.value_set):
             role = ROLE_OBJECTIONS[tags[self.value_set]]
-            yield condition, weightiest((role, _to_its_standing(condition), _to_its_onset(view, condition)))
+            yield condition, weightiest((role, to_its_standing(condition), _to_its_onset(view, condition)))
 
 
 def _to_its_onset(view: RecoveryView, condition: Condition) -> Objection | None:

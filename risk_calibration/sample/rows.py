@@ -87,12 +87,6 @@ class Sample:
     def has_many_empty_outcomes(self) -> bool:
         return bool(np.isnan(self.outcome).sum() > MOST_EMPTY_OUTCOMES * len(self))
 
-    def design(self, end: End = "low") -> Floats:
-        matrix = np.ones((len(self), len(self.terms)), order="F")
-        for place, ends in enumerate(self.columns.values(), 1):
-            matrix[:, place] = ends[end == "high"]
-        return matrix
-
     def logit(self, end: End = "low") -> Floats | None:
         totals = self.high if end == "high" else self.low
         if self.score is None:

@@ -22,7 +22,9 @@ from risk_scores.errors import InputError
 from risk_scores.local import Update
 from risk_scores.published import score_named
 
-RESULT_SCHEMA = pl.Schema(zip(RESULT_COLUMNS, (pl.String, *4 * [pl.Float64], pl.String), strict=True))
+RESULT_SCHEMA = pl.Schema(
+    zip(RESULT_COLUMNS, (pl.String, pl.Int64, pl.Int64, pl.Float64, pl.Float64, pl.String), strict=True)
+)
 
 _FURTHER = tuple(
     f"{kind}_{end}"
@@ -104,12 +106,12 @@ def _results(
     score, nothing = scored.score, np.full(len(frame), np.nan)
     results = [
         scored.status,
-        *_pair("points", *((scored.low, scored.high) if score.has_points else (nothing, nothing))),
+        *_points("points", *((scored.low, scored.high) if score.has_points else (nothing, nothing))),
         *_pair("risk", *_risks(score, scored.low, scored.high)),
         scored.missing,
     ]
     if scored.takes_unmeasured_as_normal:
-        results += _pair("study_points", scored.low, scored.study_high)
+        results += _points("study_points", scored.low, scored.study_high)
         results += _pair("study_risk", *_risks(score, scored.low, scored.study_high))
     if update:
         results += _local_risks(scored, update, frame, layout, subgroup)
@@ -144,6 +146,10 @@ def _local_risks(
     ends[:, np.isnan(scored.low)] = np.nan
     as_studied = _pair("local_study_risk", *ends[2:]) if scored.takes_unmeasured_as_normal else ()
     return *_pair("local_risk", *ends[:2]), *as_studied
+
+
+def _points(name: str, low: Floats, high: Floats) -> list[pl.Series]:
+    return [each.cast(pl.Int64) for each in _pair(name, low, high)]
 
 
 def _pair(name: str, low: Floats, high: Floats) -> tuple[pl.Series, pl.Series]:

@@ -117,7 +117,8 @@ def _from_totals(score: Score, frame: pl.DataFrame, layout: Layout) -> Scored:
         raise InputError("With --points no input is read, so --column, --unit and --assume have no use.")
     cells = Distinct.of(frame, str(layout.points))
     low, high = read_values(cells, Number("points", "points", "", units.PURE_NUMBER, score.scale)).by_row
-    if (rows := np.flatnonzero((low == high) & (low % 1 > 0))).size:
+    low, high = np.ceil(low), np.floor(high)
+    if (rows := np.flatnonzero(low > high)).size:
         raise cells.refusal(int(rows[0]), "is not a whole number of points")
     return Scored(
         score=score,

@@ -2,7 +2,9 @@
 
 import pytest
 
+from cds_service.settings import Settings
 from tests.support.hooks import call
+from tests.support.replays import cards_for
 from tests.support.resources import (
     CABG,
     COLECTOMY,
@@ -10,22 +12,16 @@ from tests.support.resources import (
     administration,
     ago,
     asa,
+    bundle,
     concept,
     condition,
     creatinine,
     named,
     observation,
     order,
+    patient,
     procedure,
 )
-
-
-class Hashable(dict):
-    """Settings are the key under which an app is kept."""
-
-    def __hash__(self):
-        return hash(frozenset(self.items()))
-
 
 SERVICE = "postop-patient-view"
 RED_CELLS = "116863004"
@@ -190,9 +186,12 @@ def test_points_for_an_absence_are_worded_as_that():
 
 @pytest.mark.parametrize(("days", "injury"), [(30, "unknown"), (200, "yes")])
 @pytest.mark.parametrize("taken", [50, 150])
-def test_the_baseline_for_kidney_injury_is_as_old_as_the_site_allows(postop, days, taken, injury):
+def test_the_baseline_for_kidney_injury_is_as_old_as_the_site_allows(days, taken, injury):
     chart = (*operation(9), creatinine(1, when=ago(taken)), creatinine(1.6, when=ago(4)))
-    assert postop(*chart, look_back_days=Hashable(creatinine=days)).value("acute_kidney_injury") == injury
+    settings = Settings(look_back_days={"creatinine": days})
+    cards = cards_for(bundle(patient(), *chart, type="collection"), ago(0), settings=settings)
+    [card] = [each for each in cards if "chae-1month" in each.assessments]
+    assert card.value("acute_kidney_injury") == injury
 
 
 def test_two_baselines_of_one_day_leave_a_kidney_injury_open_where_they_disagree():

@@ -66,6 +66,7 @@ def as_table(rows):
 
 def assert_agree(row, alone):
     expected = result_cells(alone)
+    assert (row["points_low"], row["points_high"]) == (alone.points or (None, None))
     if alone.study_total:
         expected |= {"study_points_high": alone.study_total.high, "study_risk_high": alone.study_risk.high}
     assert {name: row[name] for name in expected} == pytest.approx(expected)

@@ -28,7 +28,8 @@ def test_each_format_holds_the_columns_that_came_and_can_be_scored_again(scoring
     table = read_table(out).drop("__line__", strict=False)
     assert table.columns == ["Näme", *HEADER.split(","), *RESULT_COLUMNS]
     assert table["Näme"].to_list() == ["Zoë", "a,\tb"]
-    assert periop("score", "s-mpm", out, "--out", again := tmp_path / f"again.{ending}").status == 0
+    again = tmp_path / f"again.{ending}"
+    assert periop("score", "s-mpm", out, "--out", again).status == 0
     assert read_table(again).equals(read_table(out))
 
 

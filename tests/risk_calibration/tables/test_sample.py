@@ -50,7 +50,8 @@ def test_a_range_stops_a_fit_until_a_rule_is_named():
 def test_a_rule_leaves_a_range_out_or_takes_one_end_and_says_so(rule, totals, note):
     sample = read_sample(patients([None], [1]), "s-mpm", "died").for_fitting(rule)
     assert sample.low[40:].tolist() == sample.high[40:].tolist() == totals
-    assert (sample.design() @ [0, *(2, 4, 5, 6, 1, 2, 1)])[40:].tolist() == totals  # the paper's points
+    design = np.column_stack([low for low, _ in sample.columns.values()])
+    assert (design @ [2, 4, 5, 6, 1, 2, 1])[40:].tolist() == totals  # the paper's points
     assert note in sample.notes[-1]
 
 

@@ -12,6 +12,13 @@ from risk_scores.errors import InputError
 STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 """Text that starts so is written behind an apostrophe."""
 
+MOST_TABLE_BYTES = 2 << 30
+
+
+def check_size(unpacked: int) -> None:
+    if unpacked > MOST_TABLE_BYTES:
+        raise InputError(f"it holds more than {MOST_TABLE_BYTES >> 30} GB. Split it, or save it as Parquet")
+
 
 def decoded(content: bytes) -> str:
     """The text of a file that a spreadsheet saved. Empty if it is not text."""

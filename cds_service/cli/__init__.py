@@ -3,8 +3,10 @@
 import sys
 from copy import copy
 from importlib import import_module
+from typing import Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup, TyperOption
 from typer.models import CommandInfo
 
 from risk_scores.errors import InputError
@@ -44,23 +46,40 @@ _ROLES = {
 _MODULES = {name: module for commands in _ROLES.values() for name, (module, _) in commands.items()}
 
 
+class _BareSwitches:
+    def get_params(self, ctx: Any) -> list[Any]:
+        """Help shows a switch as `--json`. With `<bool>` after it, it would seem to take a value."""
+        parameters: list[Any] = super().get_params(ctx)  # type: ignore[misc]
+        for each in parameters:
+            if isinstance(each, TyperOption) and each.is_flag:
+                each.metavar = ""
+        return parameters
+
+
+class _Command(_BareSwitches, TyperCommand): ...
+
+
+class _Group(_BareSwitches, TyperGroup): ...
+
+
 def _application(arguments: list[str]) -> typer.Typer:
     app = typer.Typer(
+        cls=_Group,
         help="Perioperative mortality risk from a FHIR chart. Not a certified medical device.",
+        epilog="`periop COMMAND --help` tells more.",
         callback=lambda: None,  # or Typer would drop the name of a lone subcommand
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,  # they would print local variables, and so patient data
     )
     asked = next((each for each in arguments if not each.startswith("-")), None)
-    if asked and asked in _MODULES and arguments[0] == asked:
-        app.registered_commands.append(_loaded(asked))
-        return app
+    only = asked if asked in _MODULES and arguments[0] == asked else None
     for role, commands in _ROLES.items():
         for name, (_, line) in commands.items():
-            listed = _loaded(name) if name == asked else CommandInfo(name, callback=lambda: None)
-            listed.rich_help_panel, listed.short_help = role, line
-            app.registered_commands.append(listed)
+            if only in (name, None):
+                command = _loaded(name) if name == asked else CommandInfo(name, callback=lambda: None)
+                command.cls, command.rich_help_panel, command.short_help = _Command, role, line
+                app.registered_commands.append(command)
     return app
 
 

@@ -11,7 +11,15 @@ from typing import NamedTuple
 
 import polars as pl
 
-from risk_calibration.tables.header import HEADER_WITHIN, LINE, Fit, best_header, under_header, without_blank_rows
+from risk_calibration.tables.header import (
+    HEADER_WITHIN,
+    LINE,
+    Fit,
+    best_header,
+    check_title,
+    under_header,
+    without_blank_rows,
+)
 from risk_scores.errors import InputError
 
 _SEPARATORS = ",;\t|"
@@ -24,6 +32,7 @@ class _Header(NamedTuple):
     cells: list[str]
     last_line: int
     first_row: list[str]
+    title: list[tuple[int, list[str]]]
 
     @property
     def named(self) -> int:
@@ -42,6 +51,7 @@ def read_delimited(text: str, wanted: Collection[str]) -> pl.DataFrame:
     headers = (header for separator in _SEPARATORS if (header := _header(text[:_TOP], separator, wanted)))
     if (header := max(headers, key=lambda each: each.fit, default=None)) is None:
         raise InputError("it is empty, or is not text")
+    check_title(header.title, header.cells)
     *_, rest = [*text.split("\n", header.last_line), ""][: header.last_line + 1]
     if f"{header.separator} " in text[: len(text) - len(rest)]:
         rest = rest.replace(f'{header.separator} "', f'{header.separator}"')
@@ -71,7 +81,7 @@ def _header(top: str, separator: str, wanted: Collection[str]) -> _Header | None
     if (fit := best_header((cells for cells, _ in rows), wanted)) is None:
         return None
     first_row = next((cells for cells, _ in rows[fit.row + 1 :] if any(map(str.strip, cells))), [])
-    return _Header(fit, separator, *rows[fit.row], first_row)
+    return _Header(fit, separator, *rows[fit.row], first_row, [(line, cells) for cells, line in rows[: fit.row]])
 
 
 def _within_cells(character: str) -> pl.Expr:

@@ -17,6 +17,8 @@ LINE = "__line__"
 HEADER_WITHIN = 100
 """The rows at the top of a file in which the header is looked for."""
 
+_FEWEST_CELLS = 3
+_NUMBER = re.compile(r"\s*-?\d+(?:[.,]\d+)?\s*")
 _WITH_UNIT = re.compile(r"(?P<name>[^(\[]+)[(\[](?P<unit>.+)[)\]]\s*")
 
 
@@ -52,9 +54,21 @@ def best_header(rows: Iterable[Sequence[str | None]], wanted: Collection[str]) -
             -place,
         )
         for place, row in enumerate(rows)
-        if (cells := [cell for cell in row if cell and cell.strip()])
+        if (cells := _filled(row))
     )
     return max(fits, default=None)
+
+
+def check_title(rows: Iterable[tuple[int, Sequence[str | None]]], header: Sequence[str | None]) -> None:
+    """Refuse a patient above the header, as after sorting a sheet with its header. Each row comes with its line."""
+    least = max(_FEWEST_CELLS, len(_filled(header)) * 2 / 3)
+    for line, row in rows:
+        if len(cells := _filled(row)) >= least and any(map(_NUMBER.fullmatch, cells)):
+            raise InputError(f"line {line} holds values, and stands above the header. Move it below, or take it out")
+
+
+def _filled(row: Sequence[str | None]) -> list[str]:
+    return [cell for cell in row if cell and cell.strip()]
 
 
 def under_header(body: pl.DataFrame, header: Sequence[str | None], wanted: Collection[str]) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from risk_calibration.files import decoded
+from risk_calibration.files import MOST_TABLE_BYTES, check_size, decoded
 from risk_calibration.tables.delimited import read_delimited
 from risk_calibration.tables.header import LINE, place_of
 from risk_scores.errors import InputError
@@ -17,7 +17,6 @@ from risk_scores.errors import InputError
 type Source = Any
 """A table's file, or a Polars or pandas frame."""
 
-_MOST_BYTES = 2 << 30
 _TEXT = (".csv", ".tsv", ".txt", ".tab")
 _TOTAL = re.compile(r"(?i)\s*(?:(?:grand )?totals?|sum)\s*:?\s*")
 
@@ -81,7 +80,8 @@ def _read(path: Path, wanted: tuple[str, ...], sheet: str | None) -> pl.DataFram
 
 
 def _content(path: Path) -> bytes:
+    check_size(path.stat().st_size)
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        if path.stat().st_size > _MOST_BYTES or len(content := file.read(_MOST_BYTES + 1)) > _MOST_BYTES:
-            raise InputError(f"it holds more than {_MOST_BYTES >> 30} GB. Split it, or save it as Parquet")
+        content = file.read(MOST_TABLE_BYTES + 1)
+    check_size(len(content))
     return content

@@ -1,12 +1,22 @@
 """Read and write Excel workbooks."""
 
+import io
+import zipfile
 from collections.abc import Collection
 from pathlib import Path
 
 import fastexcel
 import polars as pl
 
-from risk_calibration.tables.header import HEADER_WITHIN, LINE, best_header, under_header, without_blank_rows
+from risk_calibration.files import check_size
+from risk_calibration.tables.header import (
+    HEADER_WITHIN,
+    LINE,
+    best_header,
+    check_title,
+    under_header,
+    without_blank_rows,
+)
 from risk_scores.errors import InputError, unknown_name
 
 _MOST_ROWS = 1_048_575
@@ -17,6 +27,8 @@ _LONGEST_TEXT = 32_767
 def read_workbook(content: bytes, wanted: Collection[str], sheet: str | None) -> pl.DataFrame:
     """The sheet that holds the wanted columns, every cell as text."""
     try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            check_size(sum(part.file_size for part in archive.infolist()))
         book = fastexcel.read_excel(content)
         if sheet is not None and sheet not in book.sheet_names:
             raise unknown_name("sheet", sheet, book.sheet_names)
@@ -24,7 +36,7 @@ def read_workbook(content: bytes, wanted: Collection[str], sheet: str | None) ->
             name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
             for name in ([sheet] if sheet else book.sheet_names)
         }
-    except fastexcel.FastExcelError:
+    except fastexcel.FastExcelError, zipfile.BadZipFile:
         raise InputError("it is not an Excel workbook, or is damaged, or has a password") from None
     fits = {
         name: fit for name, cells in sheets.items() if (fit := best_header(cells.head(HEADER_WITHIN).rows(), wanted))
@@ -36,6 +48,7 @@ def read_workbook(content: bytes, wanted: Collection[str], sheet: str | None) ->
     if others and (fits[name].wanted_names or not wanted):
         raise InputError(f"the sheets {name!r} and {others[0]!r} both hold the columns. Name one with --sheet")
     cells, row = sheets[name], fits[name].row
+    check_title(enumerate(cells.head(row).rows(), 1), cells.row(row))
     body = cells.with_columns(pl.int_range(1, pl.len() + 1, dtype=pl.UInt32).alias(LINE)).slice(row + 1)
     return under_header(without_blank_rows(body), cells.row(row), wanted)
 

@@ -25,6 +25,8 @@ from tests.support.resources import (
     named,
     order,
     outcome,
+    patient,
+    prescription,
     procedure,
     stay,
 )
@@ -33,6 +35,7 @@ LOGISTIC = "euroscore-logistic"
 CABG_LOGIT = -4.789594 + 12 * 0.0666354  # a man of 70 with no other factor
 OTHER_THAN_CABG = 0.5420364
 COPD = "J44.9"
+INSULIN = prescription("insulin glargine")
 POSTOP = "postop-patient-view"
 
 
@@ -126,6 +129,12 @@ def test_a_low_local_figure_neither_silences_a_warning_nor_hides_a_card(files):
     assert band_of(card) == band_of(call(*chart, service="preop-patient-view"))
 
 
+def test_a_high_local_figure_shows_a_card_that_the_least_risk_would_hold_back(files):
+    chart, service = (patient(25), order(status="active"), asa(1)), "preop-patient-view"
+    assert call(*chart, service=service, **files(update("pospom", shift=0))) is None
+    assert "; local " in call(*chart, service=service, **files(update("pospom", shift=5)))["summary"]
+
+
 def test_a_chart_that_was_not_read_gives_no_local_figure(files):
     unread = {"Condition": outcome("error", "exception")}
     card = call(order(COLECTOMY), prefetch=unread, **files(update("pospom"), (derived(), "pospom")))
@@ -187,6 +196,14 @@ def test_a_derived_score_brings_its_own_searches_codes_and_windows(files, server
     assert "10230-1" not in templates(POSTOP)["observations"]
     chart = (*transfused(1), lvef(30, when=ago(300)), condition("Z99.3"))
     assert call(*chart, service=POSTOP, server=server, **settings).of("made-up")["points"] == [7, 7]
+
+
+def test_a_derived_score_reads_drugs_that_no_published_score_of_its_card_does(files, server):
+    settings = files((derived(Feature("diabetes_on_insulin", (0, 4), levels=("no", "yes"))), "chae-1week"))
+    chart = (*transfused(1), condition("E11.9"))
+    for source in (None, server):
+        cards = (call(*chart, *drugs, service=POSTOP, server=source, **settings) for drugs in ([], [INSULIN]))
+        assert [card.of("made-up")["points"] for card in cards] == [[0, 0], [4, 4]]
 
 
 def test_a_derived_score_can_be_updated(files):

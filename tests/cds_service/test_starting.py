@@ -35,6 +35,7 @@ def test_help_groups_the_commands_by_role():
     text = periop("--help").out
     order = [text.index(each) for each in ("For clinicians", "│ score ", "For analysts", "│ validate ")]
     assert order == sorted(order)
+    assert "<bool>" not in text + periop("score", "--help").out
 
 
 def test_help_and_one_patients_score_load_neither_the_service_nor_the_extras():

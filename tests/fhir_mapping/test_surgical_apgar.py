@@ -1,10 +1,26 @@
 """The Surgical Apgar score, from the anaesthetic record to the post-operative card."""
 
+import csv
+import json
+
 import pytest
 
 from cards.alerts import band_of
+from tests.support.commands import periop
 from tests.support.hooks import call, templates
-from tests.support.resources import CABG, COLECTOMY, LOINC, ago, concept, condition, observation, outcome, procedure
+from tests.support.resources import (
+    CABG,
+    COLECTOMY,
+    LOINC,
+    ago,
+    bundle,
+    concept,
+    condition,
+    observation,
+    outcome,
+    patient,
+    procedure,
+)
 
 SERVICE, APGAR = "postop-patient-view", "surgical-apgar"
 ON = {"optional_scores": (APGAR,)}
@@ -128,3 +144,13 @@ def test_a_pathological_rhythm_never_earns_a_slow_pulses_points(sign, points):
 def test_a_source_that_was_not_read_gives_no_points(source):
     card = postop(operation(), *pressures(), *pulses(), prefetch={source: outcome("error", "exception")})
     assert (card.of(APGAR)["status"], card["indicator"]) == ("insufficient_data", "warning")
+
+
+def test_a_cohort_takes_it_without_the_setting(tmp_path):
+    chart = bundle(
+        patient(), operation(), *pressures(), *pulses(), blood_loss(700), condition("J44.9"), type="collection"
+    )
+    (source := tmp_path / "chart.json").write_text(json.dumps(chart), "utf-8")
+    run = periop("cohort", source, "--score", APGAR, "--out", out := tmp_path / "cohort.csv")
+    [row] = csv.DictReader(out.read_text("utf-8").splitlines())
+    assert (run.status, row["lowest_mean_pressure"], row["points_low"], row["points_high"]) == (0, "60", "6", "6")

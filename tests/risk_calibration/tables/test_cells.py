@@ -1,5 +1,6 @@
 """From cells to values, and from the options to columns."""
 
+import doctest
 import math
 
 import numpy as np
@@ -11,6 +12,7 @@ from risk_calibration.tables import Layout, labels, numbers, outcomes, read_inpu
 from risk_scores import SCORES, InputError
 from risk_scores.published import INPUTS
 from tests.support.local_files import derived, saved, update
+from tests.support.paths import REPO
 
 LOGISTIC = "euroscore-logistic"
 MAN_OF_70 = -4.789594 + 12 * 0.0666354
@@ -165,6 +167,11 @@ def test_a_polars_frame_may_be_lazy_or_empty_and_hold_any_type():
     assert table[frame.columns].equals(frame)
     assert table["points_low", "points_high"].rows() == [(7, 7), (0, 7)]
     assert score_table("s-mpm", frame.clear(), layout).schema == table.schema
+
+
+def test_the_manuals_example_gives_what_it_shows():
+    results = doctest.testfile(str(REPO / "docs" / "tables.md"), module_relative=False, encoding="utf-8", verbose=False)
+    assert (results.failed, results.attempted) == (0, 5)
 
 
 def test_outcomes_are_answers_fates_or_a_named_value():

@@ -7,7 +7,7 @@ from datetime import date
 import openpyxl
 import pytest
 
-from risk_calibration.tables import reading
+from risk_calibration import files
 
 HEADER = "id,asa,procedure_risk,emergency"
 ROWS = "a,3,intermediate,0\nb,2,high,1\nc,,low,0\n"
@@ -27,6 +27,8 @@ SAVED = {
     "a title": f"Ward 4, last year\n\n{CLEAN}",
     "a padded title": f"Export;;;\n;;;\n{CLEAN.replace(',', ';')}",
     "a title in Windows' encoding": f"Opérations à Zürich\n{CLEAN}".encode("cp1252"),
+    "labels above the names": f"Patient,ASA class 1 to 5,Risk of the procedure,Emergency?\n{CLEAN}",
+    "a year in the title": f"Year,2024,,\n{CLEAN}",
     "a separator hint": f"sep=;\n{CLEAN.replace(',', ';')}",
     "empty rows": CLEAN.replace("\nb", "\n\n,,,\n \nb") + ",,,\n\n",
     "a separator after each row": f"{HEADER}\n{ROWS.replace('\n', ',\n')}",
@@ -82,6 +84,10 @@ def test_a_workbooks_fault_is_named_by_the_sheets_own_row(refusal):
     assert "Line 8, column asa: '7'" in refusal(content, name="in.xlsx")
 
 
+def test_a_sheet_that_was_sorted_with_its_header_is_refused(refusal):
+    assert "line 1 holds values" in refusal(workbook(data=[SHEET[1], SHEET[0], *SHEET[2:]]), name="in.xlsx")
+
+
 def test_a_line_is_counted_past_titles_empty_rows_and_cells_of_several_lines(refusal):
     assert "Line 7, column asa: 'x'" in refusal(f'Title\n\n{HEADER}\n"a\nz",3,low,0\n\nb,x,low,0\n')
 
@@ -95,6 +101,7 @@ def test_a_line_is_counted_past_titles_empty_rows_and_cells_of_several_lines(ref
         (f"{CLEAN}d,3,low,0,0,0\n", "line 5 has 6 cells"),
         (f'{CLEAN}"d,3,low,0\ne,3,low,0\n', "line 5 has a quotation mark"),
         (f"{CLEAN}Total,,,1\n", "Line 5 is a row of totals"),
+        (f"Title\nz,3,low,0\n{CLEAN}", "line 2 holds values, and stands above the header"),
         (CLEAN + CLEAN, "Line 5, column asa: 'asa'"),
         (CLEAN.replace("id", "ASA", 1), "more than one column named 'asa'"),
         (f"{HEADER}\n", "no rows under its header"),
@@ -124,5 +131,6 @@ def test_a_gzipped_file_that_was_cut_short_is_refused(refusal):
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(refusal, monkeypatch):
-    monkeypatch.setattr(reading, "_MOST_BYTES", 1000)
-    assert "holds more than" in refusal(gzip.compress((CLEAN + ROWS * 100).encode()), name="in.csv.gz")
+    monkeypatch.setattr(files, "MOST_TABLE_BYTES", 8000)
+    assert "holds more than" in refusal(workbook(data=SHEET), name="in.xlsx")  # of 5 kB, and 18 unpacked
+    assert "holds more than" in refusal(gzip.compress((CLEAN + ROWS * 1000).encode()), name="in.csv.gz")

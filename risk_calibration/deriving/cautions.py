@@ -21,8 +21,6 @@ _WIDEST_GAP = 0.03
 def cautions(derivation: Derivation) -> Iterator[str]:
     material, points, choice = derivation.material, derivation.points, derivation.choice
     yield from material.cautions
-    if material.empty_outcomes:
-        yield f"Left out for an empty outcome, which is not survival: {counted(material.empty_outcomes, 'row')}."
     yield from _of_the_test(derivation.held_out.points.measures, derivation.held_out.model.measures)
     if derivation.file.deaths < _DEATHS_TO_FIT * points.coefficients:
         yield (

@@ -27,7 +27,7 @@ class Rows(NamedTuple):
 class Column:
     name: str
     values: Floats
-    """The number, or the level's place from 0. NaN where the cell is empty or holds only a range."""
+    """The number, or the level's place from 0. NaN where the cell is empty or spans several levels."""
 
     levels: tuple[str, ...] = ()
     is_ordered: bool = True

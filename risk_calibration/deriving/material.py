@@ -11,10 +11,13 @@ from risk_calibration.deriving import screening, splitting
 from risk_calibration.deriving.columns import Column, Rows
 from risk_calibration.deriving.plan import LeftOut, Plan
 from risk_calibration.deriving.reading import read_column, read_groups, read_times, refuse_empty
+from risk_calibration.reports.numbers import counted
 from risk_calibration.sample import MOST_EMPTY_OUTCOMES
 from risk_calibration.solver import Floats, Indices, Mask
-from risk_calibration.tables import LINE, column_named, outcomes
+from risk_calibration.tables import LINE, column_named, labels, outcomes
 from risk_calibration.tables.header import find_column, plain_name, printable
+from risk_calibration.tables.scored import is_recorded
+from risk_scores.assessment import Status
 from risk_scores.errors import InputError
 
 FEWEST_TO_TRAIN, FEWEST_HELD_OUT = 40, 10
@@ -40,6 +43,7 @@ class Material(NamedTuple):
 
 def gather(frame: pl.DataFrame, outcome: str, death: str | None, plan: Plan) -> Material:
     outcome = column_named(frame, outcome)
+    frame, not_applying = _where_the_score_applies(frame)
     died = outcomes(frame, outcome, death)
     if (empty := int(np.isnan(died).sum())) > MOST_EMPTY_OUTCOMES * len(died):
         raise InputError(
@@ -48,7 +52,8 @@ def gather(frame: pl.DataFrame, outcome: str, death: str | None, plan: Plan) -> 
             "it is complete."
         )
     frame, died = frame.filter(~np.isnan(died)), died[~np.isnan(died)]
-    _refuse_few("the table holds", died, FEWEST_TO_TRAIN + FEWEST_HELD_OUT)
+    holder = "the rows to which the cohort's score applies hold" if not_applying else "the table holds"
+    _refuse_few(holder, died, FEWEST_TO_TRAIN + FEWEST_HELD_OUT)
 
     patient = column_named(frame, plan.patient) if plan.patient else find_column(frame, "patient")
     patients = read_groups(frame, patient)[0] if patient else np.arange(len(died))
@@ -68,7 +73,19 @@ def gather(frame: pl.DataFrame, outcome: str, death: str | None, plan: Plan) -> 
         why = _reasons({each: left_out[each] for each in _matching(frame, plan.sets[bare])})
         raise InputError(f"No column of the set {bare!r} can be a feature. {why}")
     left_out.pop(outcome, None)
+    if not_applying:
+        cautions.append(f"Left out, as the cohort's score does not apply to them: {counted(not_applying, 'row')}.")
+    if empty:
+        cautions.append(f"Left out for an empty outcome, which is not survival: {counted(empty, 'row')}.")
     return Material(frame, outcome, empty, rows, held_out, columns, sets, left_out, cautions)
+
+
+def _where_the_score_applies(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+    """A cohort's score says whom it is for. A score for day 7 must not learn from those who had died by then."""
+    if not is_recorded(frame):
+        return frame, 0
+    kept = frame.filter(labels(frame, "status").ne_missing(Status.NOT_APPLICABLE.value))
+    return kept, len(frame) - len(kept)
 
 
 def _refuse_few(holder: str, died: Floats, fewest: int) -> None:
@@ -128,18 +145,19 @@ def _screened(
     codes = {procedure, *_matching(frame, plan.categories)}
     taken = dict.fromkeys(_matching(frame, plan.exclude), "it is excluded") | taken
 
-    columns, left_out, cautions = {}, {}, []
+    columns, left_out, cautions, is_cohort = {}, {}, [], is_recorded(frame)
     for name in _matching(frame, asked):
         is_procedure = name == procedure
         bar = taken.get(name) or (None if is_procedure else screening.barred_by_name(name))
-        doubt = None if is_procedure else screening.doubted_by_name(name)
+        doubt = None if is_procedure else screening.doubted_by_name(name, in_a_cohort=is_cohort)
         if not bar and (not doubt or name in insisted):
             column = read_column(frame, name, as_codes=name in codes)
             most_levels = MOST_PROCEDURES if is_procedure and plan.method == "s-mpm" else screening.MOST_LEVELS
             bar = screening.barred_by_values(column, rows, most_levels)
             doubt = bar or screening.doubted_by_values(column, rows) or doubt
         if bar and name in insisted:
-            raise InputError(f"{printable(name)} cannot be a feature: {bar}.")
+            advice = " If its name misleads, rename it." if bar == screening.barred_by_name(name) else ""
+            raise InputError(f"{printable(name)} cannot be a feature: {bar}.{advice}")
         if bar or (doubt and name not in insisted):
             left_out[name] = str(bar or doubt)
         else:

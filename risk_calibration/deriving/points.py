@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -13,12 +13,13 @@ from risk_calibration.deriving.choosing import DEATHS_FOR_A_COEFFICIENT
 from risk_calibration.deriving.columns import Column, Rows
 from risk_calibration.deriving.plan import LeftOut
 from risk_calibration.deriving.preparing import imputed
-from risk_calibration.solver import Floats, Indices, fit_logistic
+from risk_calibration.solver import Floats, Indices, Prior, expit, fit_logistic
 from risk_scores.errors import InputError
 
 POINTS_TO_DOUBLE_THE_ODDS = 5
 RAREST = 0.001
 CLASSES = ("low", "intermediate", "high")
+_NO_CUT = "no cut of it parts higher from lower mortality"
 _AGE_EDGES = np.arange(21.0, 97, 5)
 _PRIOR_SD = 2.5
 """Of a bin's log odds: too wide to move a bin with deaths in it, and enough to keep one with none finite."""
@@ -50,9 +51,6 @@ class Procedure(NamedTuple):
 
 class Points(NamedTuple):
     factors: Sequence[Factor]
-    unit: float
-    """The log odds that one point stands for."""
-
     unrounded_risks: Floats
     """Of every row, under the regression from which the points were rounded."""
 
@@ -67,46 +65,48 @@ class _Term(NamedTuple):
     """A row of the regression's columns for each bin."""
 
 
+class _Regression(NamedTuple):
+    log_odds: list[Floats]
+    """Of each term's bins."""
+
+    risks: Floats
+    first_error: float
+    """The standard error of the first coefficient."""
+
+
 def by_chae(columns: Sequence[Column], rows: Rows, seed: int) -> Points:
     affordable = int(rows.died[rows.training].sum()) // (DEATHS_FOR_A_COEFFICIENT * len(columns))
     binned = [optimal(column, rows, min(MOST_BINS, 1 + affordable)) for column in columns]
-    terms, left_out = _terms(binned, _NO_CUT)
-    return _rounded(terms, *_regression(terms, rows, seed), math.log(2) / POINTS_TO_DOUBLE_THE_ODDS, left_out)
+    terms, left_out = _terms(binned)
+    return _rounded(terms, _regression(terms, rows, seed), math.log(2) / POINTS_TO_DOUBLE_THE_ODDS, left_out)
 
 
 def by_s_mpm(columns: Sequence[Column], procedure: Column, rows: Rows, seed: int) -> Points:
-    terms, left_out = _terms([as_given(column, rows) for column in columns], _NO_CUT)
+    terms, left_out = _terms([as_given(column, rows) for column in columns])
     procedures = _sorted_procedures(procedure, _design(terms, rows, seed), rows)
     classes = Bins(procedure, of_level=tuple(CLASSES.index(each.risk_class) for each in procedures))
     terms.append(_Term(classes, np.eye(len(CLASSES))))
-    return _rounded(terms, *_regression(terms, rows, seed), 1, left_out)._replace(procedures=procedures)
+    return _rounded(terms, _regression(terms, rows, seed), 1, left_out)._replace(procedures=procedures)
 
 
 def by_pospom(columns: Sequence[Column], age: Column, rows: Rows, seed: int) -> Points:
     if age.levels:
         raise InputError(f"{age.name} must hold years of age as numbers.")
-    terms, left_out = _terms(
-        [as_given(column, rows, RAREST) for column in columns], f"it is rarer than {RAREST:.1%}, or {_NO_CUT}"
-    )
+    terms, left_out = _terms([as_given(column, rows, RAREST) for column in columns])
+    left_out |= {
+        each.name: f"it is rarer than {RAREST:.1%}" for each in columns if each.levels and each.name in left_out
+    }
     bands = Bins.at(age, _AGE_EDGES)
     terms.insert(0, _Term(bands, np.arange(len(bands), dtype=np.float64)[:, None]))
-    coefficients, risks = _regression(terms, rows, seed)
-    five_years = float(coefficients[0][1])
-
-    used = rows.training & age.is_known
-    with_age = np.column_stack([np.ones(used.sum()), bands.places[used]])
-    adjusted = fit_logistic(with_age, rows.died[used], offset=np.log(risks[used] / (1 - risks[used])))
-    if not five_years > 2 * adjusted.standard_errors[1]:
+    fitted = _regression(terms, rows, seed)
+    if not (five_years := float(fitted.log_odds[0][1])) > 2 * fitted.first_error:
         raise InputError(f"Risk does not clearly rise with {age.name} here, so five years of it cannot be one point.")
-    return _rounded(terms, coefficients, risks, five_years, left_out)
+    return _rounded(terms, fitted, five_years, left_out)
 
 
-_NO_CUT = "no cut of it parts higher from lower mortality"
-
-
-def _terms(binned: Sequence[Bins], why_one_bin: str) -> tuple[list[_Term], LeftOut]:
+def _terms(binned: Sequence[Bins]) -> tuple[list[_Term], LeftOut]:
     terms = [_Term(bins, np.eye(len(bins))[:, int(len(bins) == 2) :]) for bins in binned if len(bins) > 1]
-    return terms, {bins.column.name: why_one_bin for bins in binned if len(bins) == 1}
+    return terms, {bins.column.name: _NO_CUT for bins in binned if len(bins) == 1}
 
 
 def _design(terms: Sequence[_Term], rows: Rows, seed: int) -> Floats:
@@ -115,16 +115,11 @@ def _design(terms: Sequence[_Term], rows: Rows, seed: int) -> Floats:
     return imputed(np.hstack([np.empty((len(rows.died), 0)), *blocks]), rows.training, seed)
 
 
-def _fitted(x: Any, died: Floats) -> Any:
-    return LogisticRegression(alpha=_PRIOR_SD**-2, solver="newton-cholesky", tol=1e-8).fit(x, died)
-
-
 def _count(terms: Sequence[_Term]) -> int:
     return sum(min(len(bins) - 1, basis.shape[1]) for bins, basis in terms)
 
 
-def _regression(terms: Sequence[_Term], rows: Rows, seed: int) -> tuple[list[Floats], Floats]:
-    """The log odds of each term's bins, and each row's risk."""
+def _regression(terms: Sequence[_Term], rows: Rows, seed: int) -> _Regression:
     if not terms:
         raise InputError(f"No feature is left to give points to: for each, {_NO_CUT}.")
     if (deaths := int(rows.died[rows.training].sum())) < (needed := DEATHS_FOR_A_COEFFICIENT * _count(terms)):
@@ -132,21 +127,25 @@ def _regression(terms: Sequence[_Term], rows: Rows, seed: int) -> tuple[list[Flo
             f"Too few deaths: the training rows hold {deaths:,}, and these features have {_count(terms)} "
             f"coefficients, which need {needed:,}. Name fewer features, or merge their levels."
         )
-    x = _design(terms, rows, seed)
-    model = _fitted(x[rows.training], rows.died[rows.training])
-    parts = np.split(model.coef_[0], np.cumsum([term.basis.shape[1] for term in terms])[:-1])
-    return [term.basis @ part for term, part in zip(terms, parts, strict=True)], model.predict_proba(x)[:, 1]
+    x = np.column_stack([_design(terms, rows, seed), np.ones(len(rows.died))])
+    prior = Prior(np.zeros(x.shape[1]), np.append(np.full(x.shape[1] - 1, _PRIOR_SD), np.inf))
+    fit = fit_logistic(x[rows.training], rows.died[rows.training], prior=prior)
+    assert fit.converged  # the prior leaves one finite optimum
+    *parts, _ = np.split(fit.coefficients, np.cumsum([term.basis.shape[1] for term in terms]))
+    log_odds = [term.basis @ part for term, part in zip(terms, parts, strict=True)]
+    return _Regression(log_odds, expit(x @ fit.coefficients), float(fit.standard_errors[0]))
 
 
-def _rounded(terms: Sequence[_Term], log_odds: list[Floats], risks: Floats, unit: float, left_out: LeftOut) -> Points:
+def _rounded(terms: Sequence[_Term], fitted: _Regression, unit: float, left_out: LeftOut) -> Points:
     factors = [
         Factor(bins, own - own.min(), np.rint((own - own.min()) / unit).astype(np.intp), basis.shape[1] < len(bins) - 1)
-        for (bins, basis), own in zip(terms, log_odds, strict=True)
+        for (bins, basis), own in zip(terms, fitted.log_odds, strict=True)
     ]
     pointless = {each.name: "its weight rounds to no points" for each in factors if not each.points.any()}
     if len(pointless) == len(factors):
         raise InputError("No feature weighs enough to be given a point.")
-    return Points([each for each in factors if each.points.any()], unit, risks, _count(terms), left_out | pointless)
+    kept = [each for each in factors if each.points.any()]
+    return Points(kept, fitted.risks, _count(terms), left_out | pointless)
 
 
 def _sorted_procedures(procedure: Column, others: Floats, rows: Rows) -> list[Procedure]:
@@ -155,7 +154,8 @@ def _sorted_procedures(procedure: Column, others: Floats, rows: Rows) -> list[Pr
     if (seen := len(np.unique(places))) < len(CLASSES):
         raise InputError(f"Three classes need at least three procedures, and {procedure.name} holds {seen}.")
     x = sparse.hstack([sparse.eye_array(size, format="csr")[places], sparse.csr_array(others[used])], format="csr")
-    model = _fitted(x, died)
+    # With a column for each of thousands of procedures the matrix must stay sparse, which our own solver's does not.
+    model = LogisticRegression(alpha=_PRIOR_SD**-2, solver="newton-cholesky", tol=1e-8).fit(x, died)
     risks, coefficients = model.predict_proba(x)[:, 1], model.coef_[0][:size]
     precisions = np.bincount(places, risks * (1 - risks), size) + _PRIOR_SD**-2
     coefficients -= np.average(coefficients, weights=precisions)

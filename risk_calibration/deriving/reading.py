@@ -42,15 +42,20 @@ def _as_input(frame: pl.DataFrame, name: str, of: Input, unit: str | None) -> Co
     if sum(name_and_unit(other)[0] == of.name for other in frame.columns) > 1 or (unit and not isinstance(of, Number)):
         raise InputError("Its heading does not say that it is that input alone")
     low, high = read_input(frame, name, of, unit)
-    values = np.where(low == high, low, np.nan)
     if isinstance(of, Number):
-        return Column(name, values, holds=of)
+        return Column(name, _one_value(low, high, of), holds=of)
+    values = np.where(low == high, low, np.nan)
     if not isinstance(of, Choice):
         return Column(name, values, NO_AND_YES, holds=of)
     seen = np.unique(values[low == high])
     places = np.where(low == high, np.searchsorted(seen, values), np.nan)
     levels = tuple(of.levels[int(each) - 1] for each in seen)
     return Column(name, places, levels, is_ordered=of.graded, holds=of)
+
+
+def _one_value(low: Floats, high: Floats, of: Input) -> Floats:
+    """For fitting, "<20" stands at its bound and "30 to 35" at its middle. Neither is an empty cell."""
+    return np.select([low <= of.limits.low, high >= of.limits.high], [high, low], (low + high) / 2)
 
 
 def _as_it_comes(frame: pl.DataFrame, name: str) -> Column:
@@ -60,8 +65,7 @@ def _as_it_comes(frame: pl.DataFrame, name: str) -> Column:
     filled = cells.texts.is_not_null().to_numpy()[cells.codes].sum()
     if np.isfinite(plain_numbers(cells))[cells.codes].sum() > filled / 2:
         try:
-            low, high = read_input(frame, name, _ANY_NUMBER)
-            return Column(name, np.where(low == high, low, np.nan))
+            return Column(name, _one_value(*read_input(frame, name, _ANY_NUMBER), _ANY_NUMBER))
         except InputError as error:
             if len(cells.texts) > FEW_VALUES:
                 raise InputError(

@@ -34,7 +34,6 @@ _BARRED = {
     "it is another outcome": r"\b(?:deaths?|died|dead|deceased|expired?|mort|mortality|surviv\w*|alive|outcome)\b",
 }
 _DOUBTED = {
-    "it is a cohort's grouping of operations": r"^subgroup$",
     "its name says that it is a date": r"\b(?:date|datetime|timestamp|dob)\b",
     "its name says that it is known only afterwards": (
         r"^(?!.*\b(?:prior|before|pre\w*|past)\b).*"
@@ -47,7 +46,9 @@ def barred_by_name(name: str) -> str | None:
     return _first_match(_BARRED, name)
 
 
-def doubted_by_name(name: str) -> str | None:
+def doubted_by_name(name: str, *, in_a_cohort: bool) -> str | None:
+    if in_a_cohort and name in ("operation", "subgroup"):
+        return "it is the cohort's label for the operation, and the card cannot supply it"
     return _first_match(_DOUBTED, name)
 
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
+_IS_PAST_3_14 = sys.version_info >= (3, 15)
 _COLUMNS, _TEST, _FILE = "Choosing the columns", "Holding rows out", "Naming the score"
 
 
@@ -47,9 +48,7 @@ def derive(
         str | None, _option(_COLUMNS, "COLUMN", "The procedure, for s-mpm. The surgery group, for pospom.")
     ] = None,
     age: Annotated[str, _option(_COLUMNS, "COLUMN", "Years of age, for pospom. By default, age.")] = "age",
-    split_by_centre: Annotated[
-        str | None, _option(_TEST, "COLUMN", "Hold out whole centres.", "--split-by-centre", "--split-by-center")
-    ] = None,
+    split_by_centre: Annotated[str | None, _option(_TEST, "COLUMN", "Hold out whole centres.")] = None,
     split_by_time: Annotated[str | None, _option(_TEST, "COLUMN", "Hold out the latest years or dates.")] = None,
     patient: Annotated[
         str | None, _option(_TEST, "COLUMN", "Keep a patient's rows together. By default, patient.")
@@ -107,7 +106,7 @@ def derive(
 
 
 def _check_python() -> None:
-    if sys.version_info >= (3, 15) and not find_spec("optbinning"):
+    if _IS_PAST_3_14 and not find_spec("optbinning"):
         raise InputError(
             "derive needs Python 3.14, as OptBinning does not install on a later one yet. In the clone:\n"
             "  uv venv --python 3.14 .venv-derive && uv pip install --python .venv-derive '.[derive]'\n"

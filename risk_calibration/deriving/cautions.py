@@ -27,7 +27,7 @@ def cautions(derivation: Derivation) -> Iterator[str]:
             f"{points.coefficients} coefficients rest on {derivation.file.deaths:,} deaths. With fewer than "
             f"{_DEATHS_TO_FIT} deaths for each, the points are likely to be too extreme."
         )
-    if choice and choice.gains[-1] < GAIN_TO_KEEP:
+    if choice and max(choice.gains) < GAIN_TO_KEEP:
         yield (
             f"The {len(choice.gains)} features that there is room for hold {choice.gains[-1]:.0%} of the best "
             f"model's gain, not {GAIN_TO_KEEP:.0%}."

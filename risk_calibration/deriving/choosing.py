@@ -21,6 +21,8 @@ NEAR_ENOUGH = 1.05
 
 MOST_FEATURES = 25
 DEATHS_FOR_A_COEFFICIENT = 5
+_LEVELLED_OFF = 0.04
+"""When two more features add less than this share of the gain, no more are tried."""
 
 
 class ColumnSet(NamedTuple):
@@ -66,7 +68,8 @@ class Choice(NamedTuple):
 
     @property
     def features(self) -> list[str]:
-        return list(self.importances)[: len(self.gains)]
+        fewest = next((count for count, gain in enumerate(self.gains, 1) if gain >= GAIN_TO_KEEP), len(self.gains))
+        return list(self.importances)[:fewest]
 
 
 @dataclass(frozen=True)
@@ -99,7 +102,7 @@ class Search:
             float(folds.constant_losses.mean()),
             trials,
             {columns[place].name: importances[place] for place in ranked},
-            self._fewest(folds, winner, ranked),
+            self._gains(folds, winner, ranked),
             folds.shap(next(trial for trial in trials if trial.model.family == BOOSTING)),
             days,
         )
@@ -125,16 +128,20 @@ class Search:
             tried.append(ColumnSet(name, columns, self._folds(columns).trial(together.trial.model)))
         return Days(tried[0], tried[1:], together)
 
-    def _fewest(self, folds: Folds, winner: Trial, ranked: Sequence[int]) -> list[float]:
+    def _gains(self, folds: Folds, winner: Trial, ranked: Sequence[int]) -> list[float]:
+        """Noise drags a model down, so it may be at its best with only the first features.
+
+        The gain is then measured against that best. Against the model with all columns, a true factor would be lost.
+        """
         constant, gains = float(folds.constant_losses.mean()), []
         most = min(len(ranked), MOST_FEATURES, int(self.died.sum()) // DEATHS_FOR_A_COEFFICIENT)
         for count in range(1, most + 1):
             self.progress("Finding the fewest features")
             trial = winner if count == len(ranked) else folds.keeping(ranked[:count]).trial(winner.model)
             gains.append((constant - trial.log_loss) / (constant - winner.log_loss))
-            if gains[-1] >= GAIN_TO_KEEP:
+            if count > 2 and gains[-1] >= GAIN_TO_KEEP and gains[-1] - gains[-3] < _LEVELLED_OFF:
                 break
-        return gains
+        return [gain / max(1, *gains) for gain in gains]
 
 
 def _refuse_chance(gains: Floats) -> None:

@@ -10,6 +10,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
@@ -55,7 +56,9 @@ def _forest(fold: Fold, seed: int, *, deaths_in_a_leaf: float) -> Any:
 def _support_vectors(fold: Fold, seed: int, *, gamma: float) -> Any:
     """A radial kernel by Nyström's approximation, whose cost is linear in the rows, and Platt's scaling."""
     kernel = Nystroem(gamma=gamma / fold.x.shape[1], n_components=min(100, len(fold.died)), random_state=seed)
-    return make_pipeline(kernel, CalibratedClassifierCV(LinearSVC(class_weight="balanced", dual=False), cv=2))
+    halves = StratifiedKFold(2, shuffle=True, random_state=seed)  # a table may be sorted by age, or by anything
+    machine = LinearSVC(class_weight="balanced", dual=False, tol=0.01)
+    return make_pipeline(kernel, CalibratedClassifierCV(machine, cv=halves))
 
 
 def _boosting(fold: Fold, seed: int, *, leaves: int, trees: int) -> Any:

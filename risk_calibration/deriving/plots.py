@@ -16,7 +16,7 @@ from risk_calibration.reports.figures import BLUE, GREY, INK, ORANGE, drawing, f
 from risk_calibration.solver import Floats, expit
 
 _MOST_SHOWN = 15
-_MOST_GROUPS = 14
+_MOST_GROUPS = 18
 _LOW_TO_HIGH = LinearSegmentedColormap.from_list("low to high", [BLUE, "#c9c2bb", ORANGE]).with_extremes(bad=INK)
 
 
@@ -91,9 +91,10 @@ def importance_plot(choice: Choice) -> Plot:
     ranking.xaxis.set_major_locator(MaxNLocator(4))
     ranking.invert_yaxis()
     ranking.grid(axis="y", visible=False)
-    gains.plot(range(len(choice.gains) + 1), [0, *choice.gains], "o-")
+    gains.plot([0, *choice.gains], "o-", color=GREY)
+    gains.plot([0, *choice.gains[: len(choice.features)]], "o-", color=BLUE)
     gains.axhline(GAIN_TO_KEEP, linestyle="--", color=GREY, linewidth=1)
-    gains.set(title="Share of the best model's gain", xlabel="Features kept")
+    gains.set(title="Share of the best model's gain", xlabel="Features, from the most important")
     gains.xaxis.set_major_locator(MaxNLocator(integer=True))
     gains.yaxis.set_major_formatter(PERCENT)
     alt = f"The features that were kept, from the most important: {', '.join(choice.features)}."

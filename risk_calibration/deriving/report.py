@@ -33,13 +33,10 @@ def report(derivation: Derivation) -> str:
     sections = [
         Section("The score", [summary.points_table(derivation), summary.on_the_card(derivation)]),
         Section("How well it does", list(_test(derivation))),
-        *(
-            [Section("How the features were chosen", list(_search(derivation, choice)))]
-            if (choice := derivation.choice)
-            else []
-        ),
-        Section("How the points were given", method),
     ]
+    if derivation.choice:
+        sections.append(Section("How the features were chosen", list(_search(derivation, derivation.choice))))
+    sections.append(Section("How the points were given", method))
     if derivation.left_out:
         sections.append(Section("What was left out", [summary.left_out_table(derivation)]))
     held_out = material.rows.died[~material.rows.training]

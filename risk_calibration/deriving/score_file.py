@@ -53,7 +53,7 @@ def score_file(features: Sequence[Feature], line: Logistic, material: Material, 
     default_id = "-".join(["local", *re.findall(r"[a-z0-9]+", outcome.casefold())])[:40]
     made = DerivedScore(
         id=plan.id or default_id,
-        title=plan.title or plan.id or "Local score",
+        title=plan.title or plan.id or "Derived score",
         outcome="death",
         horizon=plan.horizon or HORIZONS.get(plain_name(outcome), f"as recorded in {outcome}"),
         outcome_column=plain_name(outcome) if plain_name(outcome) in HORIZONS else outcome,

@@ -19,7 +19,7 @@ _MOST_LISTED = 8
 
 def conclusion(derivation: Derivation) -> list[str]:
     points, model = derivation.held_out.points.measures, derivation.held_out.model.measures
-    lowest, highest = derivation.score.scale
+    (lowest, highest), ranges = derivation.score.scale, derivation.held_out.ranges
     made = (
         f"{METHODS[derivation.plan.method]} gives a score of {counted(len(derivation.features), 'factor')}, "
         f"from {lowest:.0f} to {highest:.0f} points."
@@ -29,7 +29,10 @@ def conclusion(derivation: Derivation) -> list[str]:
     return [
         f"{made} On rows that it had not seen, its AUROC is {_auc(derivation.held_out.points)}.",
         f"The model that it simplifies ({derivation.best_model}) reaches {fixed(model.auc, 3)} on the same rows. "
-        f"Of those {count(points.n)}, {count(points.deaths)} died, and the score predicted {count(points.expected)}.",
+        f"Of those {count(points.n)}, {count(points.deaths)} died, and the score predicted {count(points.expected)}."
+        + (
+            f" Not among them: {counted(ranges, 'row')} with a range of points, for an empty feature." if ranges else ""
+        ),
         f"Held out: {derivation.material.held_out}. "
         + (
             "That is a harder test than a random split, but the rows still come from the same table."
@@ -153,5 +156,5 @@ def on_the_card(derivation: Derivation) -> str:
         )
     return (
         "Every factor is taken for our input of that name, by our definition and in our unit, so the settings can put "
-        "the score on the card."
+        "the score on a card that reads them all."
     )

@@ -1,5 +1,6 @@
 """From a table and a plan to what a derivation works on: outcomes, a split, and the columns that may be features."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -166,6 +167,9 @@ def _screened(
 
     if not columns:
         raise InputError(f"No column can be a feature. {_reasons(left_out)}")
+    for name, count in Counter(map(plain_name, columns)).items():
+        if count > 1:
+            raise InputError(f"The table has more than one column named {printable(name)!r}. Rename or exclude one.")
     width = sum(1 if each.is_ordered else len(each.levels) for name, each in columns.items() if name != procedure)
     if width > MOST_COLUMNS:
         raise InputError(

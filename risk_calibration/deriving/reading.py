@@ -79,6 +79,12 @@ def _as_levels(frame: pl.DataFrame, name: str) -> Column:
     texts = labels(frame, name)
     spellings = texts.drop_nulls().unique().sort().to_list()
     levels = {snake_case(each): printable(each) for each in spellings}
+    for each in spellings:  # a score's levels lose their hyphens
+        if _signs(each) != _signs(other := levels[snake_case(each)]):
+            raise InputError(
+                f"{printable(name)} holds {printable(each)!r} and {other!r}, which a score cannot tell apart. "
+                "Spell out the minus, or give the column to --exclude."
+            )
     is_graded = levels.keys() <= set(_NUMERALS)
     places = {key: place for place, key in enumerate(sorted(levels, key=_NUMERALS.index if is_graded else str))}
     values = texts.replace_strict({each: places[snake_case(each)] for each in spellings}, default=None)
@@ -88,6 +94,10 @@ def _as_levels(frame: pl.DataFrame, name: str) -> Column:
         tuple(levels[key] for key in places),
         is_ordered=is_graded or len(levels) == 2,
     )
+
+
+def _signs(text: str) -> tuple[bool, bool]:
+    return text.startswith("-"), text.endswith("-")
 
 
 def read_groups(frame: pl.DataFrame, name: str) -> tuple[Indices, pl.Series]:

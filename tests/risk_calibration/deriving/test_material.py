@@ -133,6 +133,13 @@ def test_spellings_of_one_level_are_one_and_numerals_keep_their_order():
     assert (column.values.tolist(), column.is_ordered) == ([1, 3, 1, 0, 2], True)
 
 
+def test_levels_or_columns_that_a_score_could_not_tell_apart_are_refused():
+    with pytest.raises(InputError, match="'-1' and '1'"):
+        gathered({"code": ROW % 3 - 1}, categories=["code"])
+    with pytest.raises(InputError, match="more than one column named 'marker'"):
+        gathered({"Marker": ROW % 9})
+
+
 def test_a_word_among_numbers_is_refused_with_its_row():
     with pytest.raises(InputError, match=r"Row 13.*haemolysed"):
         read("lactate", *map(str, range(12)), "haemolysed")

@@ -78,7 +78,8 @@ def refuse_if_flawed(refit: Refit, method: Method) -> None:
     subject = "The closed test ends in a revision, which" if _ends_in_revision(refit, method) else method.capitalize()
     sound = [other for other in refit.start.methods if other in _SAFER and not flaws(refit, other)]
     sound.sort(key=lambda other: other is not default_method(refit))
-    advice = f"Use --method {' or '.join(sound)}, or take more years." if sound else "Take more years."
+    others = f" ({' and '.join(sound[1:])} would fit too)" if sound[1:] else ""
+    advice = f"Use --method {sound[0]}{others}, or take more years." if sound else "Take more years."
     raise InputError(f"{subject} cannot be trusted here: {there_are}. {causes} {advice}")
 
 

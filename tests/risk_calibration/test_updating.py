@@ -50,7 +50,7 @@ def test_few_survivors_limit_a_fit_as_few_deaths_do():
 
 @pytest.mark.parametrize("method", ["revision", "shrinkage"])
 def test_a_revision_needs_ten_deaths_for_each_coefficient_and_says_what_to_use(method):
-    with pytest.raises(InputError, match=r"39 deaths\. It needs 40.*Use --method intercept or"):
+    with pytest.raises(InputError, match=r"39 deaths\. It needs 40.*Use --method intercept"):
         update(with_deaths(39), method)
     assert update(with_deaths(40), method).deaths == 40
 

@@ -23,7 +23,8 @@ _FATES = dict.fromkeys(("died", "dead", "death", "deceased", "expired"), 1.0) | 
     ("survived", "alive", "survivor", "living", "lived"), 0.0
 )
 _SURVIVAL = re.compile(r"(?<![a-z])(?:surviv|alive|living|lived)")
-_YEAR = re.compile(r"(?<![\d:+])(?:19|20)\d\d(?!\d)|^(?:19|20)\d\d(?=[01]\d[0-3]\d$)")
+# The last form is for de-identified data, such as MIMIC's, whose dates are shifted into later centuries.
+_YEAR = re.compile(r"(?<![\d:+])(?:19|20)\d\d(?!\d)|^(?:19|20)\d\d(?=[01]\d[0-3]\d$)|^2[12]\d\d(?=$|-\d\d-)")
 _SERIAL_DAYS = re.compile(r"[2-6]\d{4}(?:[.,]\d+)?")
 _SERIAL_ZERO = date(1899, 12, 30)
 

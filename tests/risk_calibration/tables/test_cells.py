@@ -202,5 +202,6 @@ def test_labels_that_differ_only_in_spelling_are_one():
 def test_a_year_is_read_from_any_date_that_writes_it_in_full():
     cells = ("2019", "2019.0", "2019-12-31T20:19:00+01:00", "31/12/2019", "Dec 31, 2019", "20191231", "43830")
     assert set(years(column(*cells), "x")) == {2019}
+    assert set(years(column("2180", "2180-07-23T12:35:00"), "x")) == {2180}
     with pytest.raises(InputError, match="'31/12/19' is neither a year"):
         years(column("31/12/19"), "x")

@@ -1,5 +1,6 @@
-"""How fast `periop score` is on one patient and on tables. Run it as `python -m benchmarks.tables`."""
+"""How fast `periop score` is on one patient and on tables. Run `python benchmarks/tables.py [--quick]`."""
 
+import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -7,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from timing import Row, call, in_turn, periop, print_table, python
 
-from benchmarks.timing import Row, call, in_turn, periop, print_table, python
 from risk_calibration.simulation import simulate_registry
 from risk_calibration.tables import score_table, write_table
 from risk_scores import SCORES
@@ -83,4 +84,4 @@ def rows(quick: bool) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    print_table(rows(quick=False))
+    print_table(rows(quick="--quick" in sys.argv))

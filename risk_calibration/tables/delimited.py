@@ -6,6 +6,7 @@ Polars parses the rows. It reports no line numbers, so `csv` finds the line of t
 import csv
 import io
 from collections.abc import Collection
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -74,10 +75,9 @@ def read_delimited(text: str, wanted: Collection[str]) -> pl.DataFrame:
 
 def _header(top: str, separator: str, wanted: Collection[str]) -> _Header | None:
     reader = csv.reader(io.StringIO(top, newline="\n"), delimiter=separator, skipinitialspace=True)
-    try:
-        rows = [(cells, reader.line_num) for cells in islice(reader, HEADER_WITHIN)]
-    except csv.Error as error:
-        raise InputError(f"line {reader.line_num} cannot be read ({error})") from None
+    rows: list[tuple[list[str], int]] = []
+    with suppress(csv.Error):  # the separator may be the wrong one; a real fault is found with the rows
+        rows.extend((cells, reader.line_num) for cells in islice(reader, HEADER_WITHIN))
     if (fit := best_header((cells for cells, _ in rows), wanted)) is None:
         return None
     first_row = next((cells for cells, _ in rows[fit.row + 1 :] if any(map(str.strip, cells))), [])

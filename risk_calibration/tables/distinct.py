@@ -29,7 +29,7 @@ class Distinct(NamedTuple):
     frame: pl.DataFrame
     column: str
     texts: pl.Series
-    """Each distinct cell, tidied. Null for one that is empty, or says that it is."""
+    """Each distinct cell, or every cell where few repeat, tidied. Null for one that is empty, or says so."""
 
     codes: Codes
     """For each row, its place in `texts`."""
@@ -40,12 +40,11 @@ class Distinct(NamedTuple):
         cells = frame[column]
         if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
             raise InputError(f"The column {column!r} holds lists or bytes, not values.")
-        if cells.dtype.is_numeric():
-            kinds = cells.unique().sort()
-            codes = kinds.search_sorted(cells).to_numpy()
-        else:
-            kinds, codes = _kinds_and_codes(cells)
-        texts = kinds.cast(pl.String).str.normalize("NFKC").str.replace(r"^'([=+@-])", "$1").str.strip_chars()
+        kinds, codes = _kinds_and_codes(cells)
+        texts = kinds.cast(pl.String)
+        if texts.str.len_bytes().sum() != texts.str.len_chars().sum():
+            texts = texts.str.normalize("NFKC")
+        texts = texts.str.replace(r"^'([=+@-])", "$1").str.strip_chars()
         return cls(frame, column, texts.set(texts.str.to_lowercase().is_in(_EMPTY), None), codes)
 
     def as_numbers(self) -> Self:
@@ -109,8 +108,14 @@ def kinds_of(cells: pl.Series) -> pl.Series:
 
 def _kinds_and_codes(cells: pl.Series) -> tuple[pl.Series, Codes]:
     if not isinstance(cells.dtype, pl.Enum):
-        cells = cells.cast(pl.String)
-        cells = cells.cast(pl.Enum(cells.unique().drop_nulls()))
+        cells = cells if cells.dtype.is_numeric() else cells.cast(pl.String)
+        kinds = cells.unique()
+        if len(kinds) > max(_SAMPLED, len(cells) / 2):  # merging would cost more than it saves
+            return cells, np.arange(len(cells), dtype=np.uint32)
+        if cells.dtype.is_numeric():
+            kinds = kinds.sort()
+            return kinds, kinds.search_sorted(cells).to_numpy()
+        cells = cells.cast(pl.Enum(kinds.drop_nulls()))
     kinds = kinds_of(cells).extend_constant("", 1)
     codes = cells.to_physical().fill_null(len(kinds) - 1)
     used = codes.unique().sort()

@@ -59,6 +59,16 @@ def test_a_comma_that_could_be_either_is_settled_by_the_table_or_refused():
         numbers(column("1,250"), "x")
 
 
+@pytest.mark.parametrize("kind", [pl.Float64, pl.String])
+def test_a_long_column_in_which_nothing_repeats_is_read_alike(kind):
+    values = np.random.default_rng(0).uniform(20, 70, 6000)
+    values[17] = math.nan
+    cells = pl.Series("x", values, nan_to_null=True).cast(kind)
+    np.testing.assert_array_equal(read_input(cells.to_frame(), "x", INPUTS["lvef"])[0], values)
+    with pytest.raises(InputError, match=r"Row 5901, column x: '700"):
+        read_input(cells.scatter(5900, pl.Series([700]).cast(kind)).to_frame(), "x", INPUTS["lvef"])
+
+
 def test_a_bound_or_a_range_stays_one():
     low, high = read_input(column("<20", "30-35%", "55 %", None), "x", INPUTS["lvef"])
     assert low == pytest.approx([INPUTS["lvef"].limits.low, 30, 55, math.nan], nan_ok=True)

@@ -63,6 +63,11 @@ def test_a_file_reads_the_same_however_it_was_saved(scored, content):
     assert points(scored(content)) == POINTS
 
 
+def test_a_cell_that_would_open_a_quotation_under_another_separator_does_no_harm(scored):
+    text = 'asa;id;procedure_risk;emergency\n3;"see above,";low;0\n' + "3;made-up;low;0\n" * 9000
+    assert points(scored(text))[:2] == [("see above,", 4, 4), ("made-up", 4, 4)]
+
+
 def test_a_gzipped_file_is_read(scored):
     assert points(scored(gzip.compress(SAVED["tabs"].encode()), name="IN.TSV.GZ")) == POINTS
 

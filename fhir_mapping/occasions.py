@@ -16,6 +16,7 @@ from risk_scores.findings import Findings
 from risk_scores.inputs import Input
 from risk_scores.published.common import AGE, FEMALE
 from risk_scores.settling import settled
+from risk_scores.urgencies import URGENCIES
 
 HOLDS_FOR_DAYS = 90
 """As long as an ASA class on the chart does."""
@@ -23,8 +24,11 @@ HOLDS_FOR_DAYS = 90
 
 def findings_with_entries(view: View, inputs: Sequence[Input]) -> Findings:
     """Where the chart has entries, it must have been read in full first."""
-    charted = {one.name: view.finding(one) for one in inputs}
-    return settled(inputs, charted, view.shared(_entries)) if view.chart.entries else charted
+    if not view.chart.entries:
+        return {one.name: view.finding(one) for one in inputs}
+    # An entry on urgency must be set beside the chart's in its own terms, whichever the scores use.
+    every = [*inputs, *(one for one in URGENCIES if one in view.rules)]
+    return settled(every, {one.name: view.finding(one) for one in every}, view.shared(_entries))
 
 
 def _entries(view: View) -> Entries:
@@ -43,18 +47,20 @@ def occasion_of(view: View) -> Occasion:
     operation, names = view.operation, _names(view.operation)
     ends = [(one.ended.end, one) for one in view.earlier_operations if one.ended]
     last_alike = max((end for end, one in ends if not names.isdisjoint(_names(one))), default=-math.inf)
-    lapses = [Lapse(view.window_start(HOLDS_FOR_DAYS), f"was entered over {HOLDS_FOR_DAYS} days before")]
+    lapses = [
+        Lapse(view.window_start(HOLDS_FOR_DAYS), f"was entered over {HOLDS_FOR_DAYS} days before", of_diagnoses=True)
+    ]
     if last := max((end for end, one in ends if not one.gives_way), default=None):
         lapses.append(Lapse(last, "was entered before another operation"))
-    if charted_urgency(view).span not in {None, ELECTIVE}:
-        reason = f"was entered before this stay and the last {URGENT_DAYS} days, and the case is not elective"
-        lapses.append(Lapse(view.window_start(URGENT_DAYS, or_this_stay=True), reason))
+    too_old = f"is from before this stay and the last {URGENT_DAYS} days, and the case is not elective"
     return Occasion(
         Subject(names, view.cutoff if operation.done else None),
         leeway=DAY,
         planned_from=last_alike,
         planned_until=operation.ended.end if operation.ended else math.inf,
         lapses=tuple(lapses),
+        if_not_elective=Lapse(view.window_start(URGENT_DAYS, or_this_stay=True), too_old),
+        is_charted_as_not_elective=charted_urgency(view).span not in {None, ELECTIVE},
         own_inputs=frozenset(one.name for one in describing_the_operation(view)),
     )
 

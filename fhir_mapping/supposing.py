@@ -15,9 +15,10 @@ from fhir_mapping.vocabulary import Recognised
 from risk_scores.findings import Findings, State
 
 
-def operation_of(kinds: Collection[Kind]) -> Operation:
+def operation_of(kinds: Collection[Kind], *, partial: bool = False) -> Operation:
+    """`partial` says that it has another part, of unknown kind."""
     order = ServiceRequest(status="draft", code=Concept(text="picked in the app"))
-    return Operation((Mention(order, Recognised(Match(frozenset(kinds)), by_name=False), None),), None)
+    return Operation((Mention(order, Recognised(Match(frozenset(kinds), partial=partial), by_name=False), None),), None)
 
 
 def findings_of(operation: Operation, site: Site) -> Findings:

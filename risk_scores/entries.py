@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from risk_scores.span import Span
+from risk_scores.urgencies import rules_out_elective
 
 
 class Subject(NamedTuple):
@@ -46,12 +47,15 @@ class Lapse(NamedTuple):
 
     time: float
     reason: str
+    of_diagnoses: bool = False
+    """It also casts doubt on an entry that a diagnosis is present, since some pass."""
 
 
 class Standing(NamedTuple):
     entry: Entry
-    lapsed: str | None = None
-    """Why it no longer holds."""
+    lapsed: Lapse | None = None
+    outdates: Lapse | None = None
+    """An entry that the case is not elective does this to an ASA class on the chart."""
 
 
 type Entries = Mapping[str, Standing]
@@ -70,13 +74,22 @@ class Occasion(NamedTuple):
     """An entry for a planned operation outside these times was for another of its kind, such as the other knee."""
 
     lapses: tuple[Lapse, ...] = ()
+    if_not_elective: Lapse | None = None
+    is_charted_as_not_elective: bool = False
     own_inputs: frozenset[str] = frozenset()
     """Those that describe the operation itself, and so change when a part is added or dropped."""
 
     def standing(self, entries: Iterable[Entry], known_until: float = math.inf) -> Entries:
         """`entries` are one patient's, the oldest first."""
         latest = {one.input: one for one in entries if one.at <= known_until and self._owns(one)}
-        return {name: Standing(one, self._why_lapsed(one)) for name, one in latest.items() if not one.withdrawn}
+        made = [one for one in latest.values() if not one.withdrawn]
+        urgent = {
+            one.input: Standing(one, outdates=self.if_not_elective)
+            for one in made
+            if rules_out_elective(one.input, one.span) and not self._lapse_of(one, self.lapses)
+        }
+        lapses = (*self.lapses, self.if_not_elective) if urgent or self.is_charted_as_not_elective else self.lapses
+        return {one.input: Standing(one, self._lapse_of(one, lapses)) for one in made} | urgent
 
     def _owns(self, entry: Entry) -> bool:
         names, began = entry.subject
@@ -88,7 +101,7 @@ class Occasion(NamedTuple):
             return self.planned_from < entry.at <= self.planned_until
         return self.subject.began is not None and abs(began - self.subject.began) <= self.leeway
 
-    def _why_lapsed(self, entry: Entry) -> str | None:
+    def _lapse_of(self, entry: Entry, lapses: Iterable[Lapse | None]) -> Lapse | None:
         if entry.input in self.own_inputs:
             return None
-        return next((lapse.reason for lapse in self.lapses if entry.at < lapse.time), None)
+        return next((lapse for lapse in lapses if lapse and entry.at < lapse.time), None)

@@ -1,36 +1,35 @@
 """Lay clinicians' entries over what the chart gave."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta, timezone
 
 from risk_scores.entries import Entries, Entry, Standing
-from risk_scores.findings import Evidence, Finding, Findings, Rejection, State
+from risk_scores.findings import UNKNOWN, Evidence, Finding, Findings, Rejection, State
 from risk_scores.inputs import Flag, Input
-from risk_scores.published.common import EMERGENCY, URGENCY
-from risk_scores.published.sort import NCEPOD_URGENCY
-from risk_scores.span import NO, YES, Span
+from risk_scores.published.common import ASA
+from risk_scores.span import YES, Span
+from risk_scores.urgencies import URGENCIES, agreeing_with
 
 ENTRY = "entry"
 """Stands for a resource in the evidence of an entry."""
 
-URGENCIES: tuple[Input, ...] = (URGENCY, NCEPOD_URGENCY, EMERGENCY)
-"""One question, which the scores ask in three ways."""
+_SAID_AGAIN = ("Observation/", "Condition/")
+"""A later one of these is a new word on the patient. A later order or booking only repeats the earlier."""
 
-_AGREEING = tuple(
-    (URGENCY.span(urgency), NCEPOD_URGENCY.span(ncepod), emergency)
-    for urgency, ncepod, emergency in (
-        ("elective", "elective", NO),
-        ("urgent", "expedited", NO),
-        ("emergency", "urgent", YES),
-        ("emergency", "immediate", YES),
-        ("salvage", "immediate", YES),
-    )
-)
+_EARLIEST_ZONE = timezone(timedelta(hours=14))
 
 
 def settled(inputs: Iterable[Input], charted: Findings, entries: Entries) -> Findings:
     """The findings of the chart, with the entries for these inputs in their place."""
     if not entries:
         return charted
+    outdating = next(filter(None, (one.outdates for one in entries.values())), None)
+    if outdating and (asa := charted.get(ASA.name)) and asa.span and _earliest(asa.evidence[0]) < outdating.time:
+        charted = {
+            **charted,
+            ASA.name: Finding(State.UNKNOWN, rejected=(Rejection(asa.evidence[0], outdating.reason),)),
+        }
     findings = dict(charted)
     for of in inputs:
         if of.name in entries and of.name in charted:
@@ -39,24 +38,31 @@ def settled(inputs: Iterable[Input], charted: Findings, entries: Entries) -> Fin
 
 
 def is_overtaken(entry: Entry, charted: Finding) -> bool:
-    """Whether the chart has given another value since the entry was made."""
-    if charted.state is not State.FOUND or charted.span is None or charted.span == entry.charted:
+    """Whether the chart has said something else since the entry was made."""
+    if charted.state is not State.FOUND or charted.span is None or (entry.span and charted.span.holds(entry.span)):
         return False
-    return entry.span is None or not _holds(charted.span, entry.span)
+    repeats = (one for one in charted.evidence if one.resource.startswith(_SAID_AGAIN))
+    return charted.span != entry.charted or any(_earliest(one) > entry.at for one in repeats)
 
 
 def has_lapsed(of: Input, standing: Standing) -> bool:
-    """A diagnosis never does, since to forget it would be to assume it absent."""
-    is_a_diagnosis = isinstance(of, Flag) and of.absent_unless_charted and standing.entry.span == YES
-    return bool(standing.lapsed) and not is_a_diagnosis
+    lapse = standing.lapsed
+    return lapse is not None and (lapse.of_diagnoses or not _is_a_diagnosis(of, standing.entry))
+
+
+def _is_a_diagnosis(of: Input, entry: Entry) -> bool:
+    return isinstance(of, Flag) and of.absent_unless_charted and entry.span == YES
 
 
 def _entered(of: Input, charted: Finding, standing: Standing) -> Finding:
-    entry, lapsed = standing
+    entry, lapsed, _ = standing
     evidence = Evidence(ENTRY, f"entered by {entry.author_name or entry.author or 'this user'}", entry.written)
     shown = of.show(entry.span) if entry.span else "not known"
     if lapsed and has_lapsed(of, standing):
-        return charted._replace(rejected=(Rejection(evidence._replace(value=shown), lapsed), *charted.rejected))
+        # To forget a diagnosis would be to assume it absent.
+        in_doubt = _is_a_diagnosis(of, entry) and charted.state is State.NOT_RECORDED
+        rejected = Rejection(evidence._replace(value=shown), lapsed.reason, in_doubt), *charted.rejected
+        return (UNKNOWN if in_doubt else charted)._replace(rejected=rejected)
     if not is_overtaken(entry, charted):
         is_corrected = charted.state is State.FOUND and charted.span != entry.span
         corrected = (Rejection(one, "was corrected in the app") for one in charted.evidence[:1] if is_corrected)
@@ -85,17 +91,17 @@ def _one_urgency(findings: Findings, charted: Findings, entries: Entries) -> Ite
     words = [(of, answer.span) for of, answer in answers.items()]
     if all(span and span.is_point for _, span in words):  # an open answer is not closed by the chart
         words += ((of, charted[of.name].span) for of in URGENCIES if of.name in charted)
-    rows: Sequence[tuple[Span, ...]] = _AGREEING
-    for of, span in words:
-        rows = [row for row in rows if span is None or _holds(span, row[URGENCIES.index(of)])] or rows
     latest = answers[answered[0]]
-    for of, column in zip(URGENCIES, zip(*rows, strict=True), strict=True):
-        span = Span(min(column).low, max(column).high)
+    for of, span in agreeing_with(words).items():
         known = None if span == of.limits else span
         if of.name in findings and findings[of.name].span != known:
             note = latest.note or f"follows from the entry for {answered[0].label}"
             yield of.name, Finding(State.ENTERED if known else State.UNKNOWN, known, latest.evidence[:1], note=note)
 
 
-def _holds(outer: Span, inner: Span) -> bool:
-    return outer.low <= inner.low and inner.high <= outer.high
+def _earliest(evidence: Evidence) -> float:
+    try:
+        moment = datetime.fromisoformat(evidence.date or "")
+    except ValueError:  # undated, or only a year or a month
+        return -math.inf
+    return moment.replace(tzinfo=moment.tzinfo or _EARLIEST_ZONE).timestamp()

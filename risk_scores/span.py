@@ -23,6 +23,9 @@ class Span(NamedTuple):
     def is_point(self) -> bool:
         return self.low == self.high
 
+    def holds(self, inner: Span) -> bool:
+        return self.low <= inner.low and inner.high <= self.high
+
     @property
     def width(self) -> float:
         return self.high - self.low

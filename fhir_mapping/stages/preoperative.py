@@ -146,7 +146,7 @@ RULES: Mapping[Input, Rule[OperationView]] = {
     ),
 }
 
-PLAN = Plan(Stage.BEFORE_SURGERY, RULES, always=(common.URGENCY,))
+PLAN = Plan(Stage.BEFORE_SURGERY, RULES, always=(common.URGENCY, common.ASA))
 
 
 def view_of(scene: Scene, operation: Operation, past: Sequence[Operation]) -> OperationView:

@@ -42,6 +42,11 @@ def read_answers(form: Form, inputs: Iterable[Input], required: Iterable[Input] 
     return answers
 
 
+def fields_of(form: Form, inputs: Iterable[Input]) -> dict[str, str]:
+    names = {one.name for one in inputs}
+    return {field: text for field, text in form.items() if field.partition(".")[0] in names}
+
+
 def picked_kinds(form: Form) -> list[Kind]:
     return [kind for name in PICKERS if (kind := all_kinds().get(form.get(name, "")))]
 

@@ -47,7 +47,7 @@ class Calculator:
         of_the_site = {SET_BY_THE_SITE.name: self._site.nmlpr_scale} if SET_BY_THE_SITE in score.inputs else {}
         return Snapshot(
             stage=self._published.stage_of(score.id),
-            anchor=Anchor("", (), score.title, None),
+            anchor=Anchor("", (), score.title, None, recognised=False),
             occasion=Occasion(Subject(frozenset(), None), leeway=0),
             scores=(score.id,),
             charted={one.name: UNKNOWN for one in inputs_of([score])} | dict(typed_findings(score, of_the_site)),

@@ -1,6 +1,6 @@
 """One operation or stay as it now stands: the chart's snapshot, with the clinicians' entries laid over it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from cds_service.smart.pages.answers import Answers, Form, read_answers
@@ -11,7 +11,7 @@ from fhir_mapping.times import When
 from risk_scores.appraisal import Appraisal
 from risk_scores.entries import Entry
 from risk_scores.findings import State
-from risk_scores.inputs import Flag, Input
+from risk_scores.inputs import Flag
 from risk_scores.local.in_use import ScoresInUse
 from risk_scores.settling import settled
 from risk_scores.span import NO, Span
@@ -20,19 +20,14 @@ _SILENT = frozenset({State.NOT_RECORDED, State.UNREAD})
 
 
 class Case:
-    def __init__(
-        self,
-        snapshot: Snapshot,
-        in_use: ScoresInUse,
-        entries: Sequence[Entry],
-        faults: Mapping[Input, str] | None = None,
-    ) -> None:
+    def __init__(self, snapshot: Snapshot, in_use: ScoresInUse, entries: Sequence[Entry], refused: Form) -> None:
         self.snapshot = snapshot
         self.in_use = in_use
-        self.faults = faults or {}
         self.inputs = {one.name: one for one in snapshot.inputs(in_use) if one.name in snapshot.charted}
         self._entries = snapshot.occasion.standing(entries)
         self.findings = settled(self.inputs.values(), snapshot.charted, self._entries)
+        self.refused = refused
+        self.faults = self.answers_in(refused).faults
 
     @cached_property
     def appraisal(self) -> Appraisal:

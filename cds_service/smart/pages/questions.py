@@ -17,8 +17,9 @@ from risk_scores.numbers import Derived, Number
 from risk_scores.published.chae import NMLPR_SCALE
 from risk_scores.published.common import AGE, ASA
 from risk_scores.published.saps3 import PAO2, PF_RATIO
-from risk_scores.settling import URGENCIES, has_lapsed, is_overtaken
+from risk_scores.settling import has_lapsed, is_overtaken
 from risk_scores.span import NO, Span
+from risk_scores.urgencies import URGENCIES
 
 _OTHER_UNITS: Mapping[str, tuple[str, ...]] = {
     "mg/dL": ("µmol/L",),
@@ -167,7 +168,8 @@ def asked_of(appraisal: Appraisal, answered: Container[str]) -> list[Input]:
     assessments = (*appraisal.assessments, *(appraisal.before.applicable if appraisal.before else ()))
     inputs = dict.fromkeys(of for each in assessments for of in _inputs(each))
     inputs |= dict.fromkeys([ASA] if is_organ_donor(appraisal) else [])
-    inputs |= dict.fromkeys(of for each in assessments for of in each.score.inputs if of.name in answered)
+    every = (*(of for each in assessments for of in each.score.inputs), *URGENCIES, ASA)
+    inputs |= dict.fromkeys(of for of in every if of.name in answered)
     return one_on_urgency(inputs, answered)
 
 

@@ -1,6 +1,6 @@
 """The pages of one session."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from http import HTTPStatus
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from cards.note import note
 from cards.sheet import sheets_of
 from cds_service.clock import now_in
 from cds_service.hooks.app_link import read_target
-from cds_service.smart.pages.answers import picked_kinds
+from cds_service.smart.pages.answers import Form, fields_of, picked_kinds
 from cds_service.smart.pages.case import Case
 from cds_service.smart.pages.reading import ChartReading
 from cds_service.smart.pages.state import PageState
@@ -21,9 +21,6 @@ from cds_service.smart.saving import Kind, Outcome, Saver, offered
 from cds_service.smart.sessions import Session, Sessions
 from cds_service.storage.store import Store
 from fhir_mapping.site import Site
-from risk_scores.inputs import Input
-
-_ANOTHER_CASE = "Nothing was changed: that form was for another operation or stay. This is the one that is open now."
 
 
 class Visit(NamedTuple):
@@ -71,7 +68,7 @@ class PageRoutes:
             return visit.page("choose.html")
         case = self._case(visit)
         if flask.request.method == "POST" and flask.request.form.get("key") != case.snapshot.key:
-            return visit.page("risk.html", HTTPStatus.CONFLICT, case=case, problem=_ANOTHER_CASE)
+            return visit.page("moved.html", HTTPStatus.CONFLICT, case=case)
         return page(visit, case)
 
     def _risk(self, visit: Visit, case: Case) -> ResponseReturnValue:
@@ -82,14 +79,18 @@ class PageRoutes:
         form, now = flask.request.form, now_in(self._site.calendar.zone).when
         answers = case.answers_in(form)
         made = list(case.entries_for(answers, form.get("withdraw"), session, now))
+        refused = fields_of(form, answers.faults)
         if session.user:
             self._store.entries.add(session.owner, case.snapshot.anchor.patient, made)
-        else:
-            state.unsigned += tuple(made)
+        if not session.user or refused != state.refused:
+            state.refused = refused
+            state.unsigned += () if session.user else tuple(made)
             self._keep(session, state)
-        if answers.faults:
-            return visit.page("risk.html", HTTPStatus.UNPROCESSABLE_CONTENT, case=self._case(visit, answers.faults))
-        return visit.go_to("risk")
+        if not answers.faults:
+            return visit.go_to("risk")
+        # A blank field is a fault only on the page that answers its own button.
+        case = self._case(visit, refused | {"enter": form.get("enter", "")})
+        return visit.page("risk.html", HTTPStatus.UNPROCESSABLE_CONTENT, case=case)
 
     def _what_if(self, visit: Visit, case: Case) -> ResponseReturnValue:
         supposed = Supposition(case.snapshot, case.findings, case.in_use, self._site, flask.request.form)
@@ -133,10 +134,13 @@ class PageRoutes:
         return self._keep(visit.session, state).go_to("risk")
 
     def _read_again(self, session_id: str) -> ResponseReturnValue:
-        session, old = self._visit(session_id)
+        return self._as_now(self._visit(session_id)).go_to("risk")
+
+    def _as_now(self, visit: Visit) -> Visit:
+        session, old = visit
         state = self._reading.read(session, old.target, old.picked)
         state.unsigned = old.unsigned
-        return self._keep(session, state).go_to("risk")
+        return self._keep(session, state)
 
     def _end(self, session_id: str) -> ResponseReturnValue:
         self._sessions.end(self._sessions.open(session_id))
@@ -145,7 +149,8 @@ class PageRoutes:
     def _visit(self, session_id: str) -> Visit:
         session = self._sessions.open(session_id)
         if state := PageState.of(session):
-            return Visit(session, state)
+            is_outdated = state.snapshot and not state.snapshot.suits(self._site.scores)
+            return self._as_now(Visit(session, state)) if is_outdated else Visit(session, state)
         target = read_target(session.app_context, f"Patient/{session.patient}")
         return self._keep(session, self._reading.read(session, target))
 
@@ -153,11 +158,13 @@ class PageRoutes:
         self._sessions.keep(session, state.encoded())
         return Visit(session, state)
 
-    def _case(self, visit: Visit, faults: Mapping[Input, str] | None = None) -> Case:
+    def _case(self, visit: Visit, refused: Form | None = None) -> Case:
         session, state = visit
         assert state.snapshot
         entries = [*self._store.entries.of(session.owner, state.snapshot.anchor.patient), *state.unsigned]
-        return Case(state.snapshot, self._site.scores, sorted(entries, key=lambda one: one.at), faults)
+        return Case(
+            state.snapshot, self._site.scores, sorted(entries, key=lambda one: one.at), refused or state.refused
+        )
 
 
 def _note_on(visit: Visit, case: Case) -> str:

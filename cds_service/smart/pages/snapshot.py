@@ -8,7 +8,7 @@ import msgspec
 from cds_service.hooks.flows import Scored
 from cds_service.storage.store import digest
 from fhir_mapping.occasions import occasion_of
-from fhir_mapping.rules.operation_view import RecoveryView
+from fhir_mapping.rules.operation_view import OperationView, RecoveryView
 from fhir_mapping.stages.postoperative import why_not_now
 from risk_scores.appraisal import Anchor, Appraisal, Stage
 from risk_scores.assessment import Assessment, Status
@@ -17,8 +17,9 @@ from risk_scores.entries import Occasion
 from risk_scores.findings import UNKNOWN, Finding, Findings
 from risk_scores.inputs import Input
 from risk_scores.local.in_use import ScoresInUse
-from risk_scores.published.common import URGENCY
+from risk_scores.published.common import ASA, URGENCY
 from risk_scores.scoring import assess
+from risk_scores.urgencies import URGENCIES
 
 
 class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
@@ -29,6 +30,7 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     charted: dict[str, Finding]
     """For every input of those scores, before any entry."""
 
+    kinds: tuple[str, ...] = ()
     subgroup: str | None = None
     scores_before: tuple[str, ...] = ()
     not_now: dict[str, str] = {}
@@ -53,6 +55,7 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
             scores=tuple(one.id for one in scores),
             charted={one.name: view.finding(one) for one in inputs if one in view.rules}
             | dict(appraisal.before.findings if appraisal.before else {}),
+            kinds=tuple(one.id for one in view.operation.kinds) if isinstance(view, OperationView) else (),
             subgroup=(appraisal.before or appraisal).subgroup,
             scores_before=tuple(one.id for one in scores_before),
             not_now={score: reason for score, reason in reasons.items() if reason},
@@ -67,6 +70,10 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     def key(self) -> str:
         """Forms carry it, so that one from an older tab cannot answer for another operation."""
         return digest(self.stage, self.anchor.label, self.anchor.time)[:16]
+
+    def suits(self, in_use: ScoresInUse) -> bool:
+        """The settings may have changed since it was taken."""
+        return self.scores == tuple(one.id for one in in_use.of(self.stage))
 
     def inputs(self, in_use: ScoresInUse) -> list[Input]:
         return inputs_of([in_use.named(one) for one in (*self.scores, *self.scores_before)])
@@ -101,5 +108,5 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def inputs_of(scores: Sequence[Score]) -> list[Input]:
-    """With the urgency, which a card names whichever score applies."""
-    return list(dict.fromkeys((*(one for score in scores for one in score.inputs), URGENCY)))
+    """With the urgency and the ASA class, which bear on a card whichever score applies."""
+    return list(dict.fromkeys((*(one for score in scores for one in score.inputs), *URGENCIES, ASA)))

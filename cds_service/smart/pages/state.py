@@ -27,6 +27,9 @@ class PageState(msgspec.Struct, kw_only=True):
     is_lost: bool = False
     """What was asked for is no longer on the chart."""
 
+    refused: dict[str, str] = {}
+    """The fields of the answers that were not accepted. Until mended, they hold back a figure on every page."""
+
     unsigned: tuple[Entry, ...] = ()
     """Entries with no known author. They end with the session."""
 

@@ -5,9 +5,10 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from cds_service.smart.pages.answers import Form, picked_kinds, read_answers
+from cds_service.smart.pages.answers import PICKERS, Form, picked_kinds, read_answers
 from cds_service.smart.pages.questions import Question, asked_of, one_on_urgency
 from cds_service.smart.pages.snapshot import Snapshot
+from fhir_mapping.catalogue import all_kinds
 from fhir_mapping.rules.subgroups import subgroup_of
 from fhir_mapping.site import Site
 from fhir_mapping.supposing import findings_of, operation_of
@@ -32,8 +33,12 @@ class Supposition:
         self.takes_an_operation = snapshot.stage is Stage.BEFORE_SURGERY
         self._kinds = picked_kinds(form) if self.takes_an_operation else []
         if self._kinds:
-            operation = operation_of(self._kinds)
-            anchor = snapshot.anchor._replace(label=operation.label, recognised=True, by_name=False)
+            if form.get(PICKERS[0]):
+                operation = operation_of(self._kinds)
+            else:  # a part is added to what is planned
+                planned = [all_kinds()[one] for one in snapshot.kinds]
+                operation = operation_of([*planned, *self._kinds], partial=not snapshot.anchor.recognised)
+            anchor = snapshot.anchor._replace(label=operation.label)
             snapshot = replace(snapshot, anchor=anchor, subgroup=subgroup_of(operation))
             known = {**known, **{name: one for name, one in findings_of(operation, site).items() if name in known}}
         self._snapshot, self._known, self._in_use = snapshot, known, in_use

@@ -20,6 +20,8 @@ from tests.support.resources import (
     creatinine,
     order,
     procedure,
+    reference,
+    stay,
 )
 from tests.support.signing import NORTH, SOUTH
 from tests.support.whole_charts import in_intensive_care
@@ -32,10 +34,17 @@ def signed(code=CHOLECYSTECTOMY, **fields):
     return order(code, status="active", **fields)
 
 
-def entered_earlier(clinic, name, value, days_ago, kind="colectomy", issuer=NORTH):
+def entered_earlier(clinic, name, value, days_ago, issuer=NORTH, charted=None):
     at = time.time() - days_ago * DAY
     entry = Entry(
-        Subject(frozenset({kind}), None), name, Span.point(value), None, "Practitioner/x", None, at, ago(days_ago)
+        Subject(frozenset({"colectomy"}), None),
+        name,
+        Span.point(value),
+        charted,
+        "Practitioner/x",
+        None,
+        at,
+        ago(days_ago),
     )
     clinic.service.store.entries.add(issuer, "Patient/p1", [entry])
 
@@ -101,10 +110,41 @@ def test_an_old_entry_does_not_make_a_patient_look_fit(clinic, days_ago, since, 
     assert clinic.card(order(COLECTOMY, priority=priority), *since).value("asa") == "unknown"
 
 
-def test_an_old_entry_of_a_diagnosis_still_counts(clinic):
-    entered_earlier(clinic, "dementia", 1, days_ago=100)
+@pytest.mark.parametrize(("days_ago", "result"), [(20, "yes"), (100, "unknown")])
+def test_an_entered_diagnosis_is_never_forgotten_into_an_absence(clinic, days_ago, result):
+    entered_earlier(clinic, "dementia", 1, days_ago)
 
-    assert clinic.card(order(COLECTOMY)).value("dementia") == "yes"
+    assert clinic.card(order(COLECTOMY, priority="stat")).value("dementia") == result
+
+
+@pytest.mark.parametrize("is_charted", [True, False])
+def test_entering_an_emergency_sets_aside_the_class_from_the_clinic(clinic, is_charted):
+    chart = [signed(COLECTOMY), *[asa("I", when=ago(60))] * is_charted]
+    if not is_charted:
+        entered_earlier(clinic, "asa", 1, days_ago=60)
+    page = clinic.holding(*chart).open().send(ncepod_urgency="immediate")
+
+    assert page.figures["S-MPM"] == "Under 0.5% to more than 10%"
+    assert clinic.card(*chart, service=PLANNED).value("asa") == "unknown"
+
+
+def test_an_entry_of_elective_does_not_hide_that_the_operation_was_an_emergency(clinic):
+    entered_earlier(clinic, "ncepod_urgency", 1, days_ago=3)
+    admitted = stay(ago(2, 9), priority="EM")
+    done = procedure(
+        COLECTOMY, None, performedPeriod={"start": ago(2, 3), "end": ago(2)}, encounter=reference(admitted)
+    )
+    chart = admitted, done, procedure("116863004", ago(2, 1))
+
+    assert clinic.card(*chart, service="postop-patient-view").value("emergency") == "unknown"
+    assert "The chart has since given" in clinic.holding(*chart).open().text
+
+
+def test_a_newer_result_that_repeats_the_corrected_one_is_noticed(clinic):
+    entered_earlier(clinic, "asa", 2, days_ago=5, charted=Span.point(4))
+
+    assert clinic.card(order(COLECTOMY), asa("IV", when=ago(30))).value("asa") == "II"
+    assert clinic.card(order(COLECTOMY), asa("IV", when=ago(1))).value("asa") == "II to IV"
 
 
 def test_a_correction_leaves_the_charts_value_in_view_and_can_be_withdrawn(clinic):

@@ -43,6 +43,33 @@ def test_the_result_follows_each_answer_from_the_keyboard(clinic, page):
     assert [one.input for one in entered].count("creatinine") == 1  # and never as 200 mg/dL on the way
 
 
+def test_a_redraw_neither_stores_a_half_typed_number_nor_resets_a_unit(clinic, page):
+    page.goto(clinic.holding(appointment(CABG)).launch_url())
+    page.select_option("#weight-unit", "lb")
+    page.fill("#creatinine", "1.2")
+    page.locator("#lvef").press("5")
+    expect(page.locator("#about-creatinine")).to_contain_text("Entered as")
+    page.keyboard.press("5")
+    page.fill("#weight", "150")
+    page.get_by_role("button", name="End session").click()
+    expect(page.locator("h1")).to_have_text("The session has ended")
+
+    entered = {one.input: one.span.low for one in clinic.service.store.entries.of(NORTH, "Patient/p1")}
+    assert entered == pytest.approx({"creatinine": 1.2, "lvef": 55, "weight": 150 * 0.45359237})
+
+
+def test_going_back_shows_a_colleagues_newer_entry(clinic, page):
+    colleague = clinic.holding(appointment(COLECTOMY)).open()
+    page.goto(clinic.launch_url())
+    page.check("#asa-2")
+    page.get_by_role("link", name="What if").click()
+    expect(page.get_by_text("Supposing:")).to_be_visible()
+    colleague.send(asa="IV")
+    page.go_back()
+
+    expect(page.locator("#asa-4")).to_be_checked()
+
+
 def test_a_bad_age_shows_no_percentage(clinic, page):
     page.goto(clinic.holding(appointment(COLECTOMY)).launch_url())
     page.click("#show-age")

@@ -146,6 +146,27 @@ def test_a_what_if_is_marked_and_never_stored(clinic):
     assert clinic.service.store.entries.of(NORTH, "Patient/p1") == []
 
 
+def test_a_part_that_is_supposed_beside_the_planned_operation_never_lowers_the_risk(clinic):
+    page = clinic.holding(appointment(COLECTOMY), asa("III")).open()
+
+    assert page.go("/what-if").send(with_operation="cholecystectomy").figures == page.figures
+
+
+def test_a_refused_answer_holds_the_figure_back_on_every_page_until_it_is_cleared(clinic):
+    page = clinic.holding(order(CABG, status="active"), *cardiac_workup()).open().send(creatinine="350")
+    assert "EuroSCORE" not in page.go("/patient").text
+    assert "the answer for creatinine was not accepted" in page.go("/note").text
+
+    assert "EuroSCORE II" in page.go().send(creatinine="").go("/patient").text
+
+
+def test_neither_card_nor_app_scores_an_organ_donor_before_heart_surgery(clinic):
+    card = clinic.card(order(CABG), asa("VI"))
+
+    assert not PERCENTAGE.search(card["summary"] + card["detail"])
+    assert clinic.holding(asa("VI")).open(card).figures == {}
+
+
 def test_a_what_if_equals_the_card_for_that_operation(clinic):
     page = clinic.holding(order(CABG, status="active"), *cardiac_workup()).open().go("/what-if")
     page = page.send(operation="cabg", with_operation="aortic_valve_replacement")

@@ -3,8 +3,10 @@
 from datetime import date
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from tests.support.operated import born, day, discharged, operated
+from tests.support.operated import born, cohort, day, discharged, operated, write_export
 from tests.support.resources import COLECTOMY, ago, procedure, stay
 
 HOME, DIED = {"hospitalization": discharged("home")}, {"hospitalization": discharged("exp")}
@@ -50,6 +52,18 @@ CASES = {
 @pytest.mark.parametrize(("death", "chart", "expected"), CASES.values(), ids=CASES)
 def test_an_outcome_is_known_only_where_the_chart_shows_it(cohort_of, death, chart, expected):
     assert outcomes(cohort_of(born(**death), *chart)) == expected
+
+
+@settings(max_examples=20)
+@given(left=st.integers(1, 40), died=st.none() | st.integers(0, 40))
+def test_outcomes_follow_from_the_days_of_discharge_and_death(tmp_path_factory, left, died):
+    death = {} if died is None else {"deceasedDateTime": day(died, 4)}
+    in_hospital = died is not None and died < left
+    chart = born(**death), *operated(until=died + 0.5 if in_hospital else left)
+    folder = tmp_path_factory.mktemp("outcomes")
+    within = (("0" if left >= days else "-") if died is None else str(int(died <= days)) for days in (7, 30))
+    made = cohort(write_export(folder / "export", chart), folder / "cohort.csv")
+    assert outcomes(made) == f"{in_hospital:d}{''.join(within)}"
 
 
 @pytest.mark.parametrize(("until", "expected"), [(6, "0--"), (7, "00-"), (29, "00-"), (30, "000")])

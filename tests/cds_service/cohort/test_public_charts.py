@@ -1,8 +1,9 @@
-"""On MIMIC and Synthea, a row is what `periop assess --as-of` gives."""
+"""On MIMIC and Synthea, a row is what `periop assess --as-of` gives. EVERY_ROW=1 compares them all, not a sample."""
 
 import csv
 import gzip
 import json
+import os
 import re
 from collections import defaultdict
 from datetime import datetime, timedelta
@@ -17,6 +18,7 @@ from tests.support.operated import read_rows
 from tests.support.paths import REPO
 
 MIMIC_SETTINGS = ("--config", REPO / "examples/mimic-iv/site.toml")
+STRIDE = 1 if os.environ.get("EVERY_ROW") else 4
 OWNER = re.compile(rb'"Patient/([\w-]+)"')
 
 
@@ -56,7 +58,7 @@ def charts_in(folders):
     return lines
 
 
-def test_mimic_gives_its_140_stays_with_their_deaths_and_each_row_is_what_assess_gives(mimic, out, tmp_path):
+def test_mimic_gives_its_140_stays_with_their_deaths_and_a_row_is_what_assess_gives(mimic, out, tmp_path):
     rows = rows_of(mimic, out, "saps3", *MIMIC_SETTINGS)
     stays = csv.DictReader((mimic[1] / "ICU_STAYS.tsv").read_text().splitlines(), delimiter="\t")
     assert len(rows) == 140
@@ -65,7 +67,7 @@ def test_mimic_gives_its_140_stays_with_their_deaths_and_each_row_is_what_assess
         for one in stays
     }
     lines, chart = charts_in(mimic), tmp_path / "chart.ndjson"
-    for row in rows:
+    for row in rows[::STRIDE]:
         chart.write_bytes(b"".join(lines[row["patient"].removeprefix("Patient/")] + lines[None]))
         a_day_later = datetime.fromisoformat(row["time"]) + timedelta(days=1)
         run = periop("assess", chart, "--as-of", a_day_later, *MIMIC_SETTINGS, "--json")
@@ -73,14 +75,14 @@ def test_mimic_gives_its_140_stays_with_their_deaths_and_each_row_is_what_assess
 
 
 @pytest.mark.parametrize("folder", ["synthea-2019", "pysynthea"])
-def test_each_synthea_operations_row_is_what_assess_gives_at_its_start(data, out, folder):
+def test_a_synthea_operations_row_is_what_assess_gives_at_its_start(data, out, folder):
     by_score = [rows_of([data / folder], out, score) for score in ("pospom", "euroscore-ii")]
     files = {
         re.search(rb'"resourceType": ?"Patient",\s*"id": ?"([\w-]+)"', gzip.decompress(path.read_bytes()))[1]: path
         for path in (data / folder).glob("*.json.gz")
     }
     assert len(by_score[0]) > len(files)
-    for rows in zip(*by_score, strict=True):
+    for rows in list(zip(*by_score, strict=True))[::STRIDE]:
         path = files[rows[0]["patient"].removeprefix("Patient/").encode()]
         assessments = periop("assess", path, "--as-of", rows[0]["time"], "--json").json["assessments"]
         for row in rows:

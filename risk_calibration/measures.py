@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from risk_calibration.distributions import Z, chi_square_tail, poisson_limits
 from risk_calibration.documents import as_json
-from risk_calibration.solver import Fit, Floats, expit, fit_logistic, log_likelihood, merge_equal
+from risk_calibration.solver import Fit, Floats, expit, fit_logistic, log_likelihood
 from risk_scores.assessment import Json
 from risk_scores.errors import InputError
 
@@ -63,11 +63,16 @@ def checked(log_odds: ArrayLike, deaths: ArrayLike, counts: ArrayLike | None) ->
 
 def tally(log_odds: ArrayLike, deaths: ArrayLike, counts: ArrayLike | None = None) -> Tally:
     """A row stands for `counts` patients (one by default), of whom `deaths` died."""
-    log_odds, deaths, counts = checked(log_odds, deaths, counts)
-    merged = merge_equal([log_odds])
-    patients = merged.total(counts)
+    log_odds, deaths, patients = checked(log_odds, deaths, counts)
+    levels, rows = np.unique(log_odds, return_counts=True)
+
+    def total(values: Floats) -> Floats:
+        some = np.flatnonzero(values)  # deaths are few, and placing only them is far quicker than ranking every row
+        return np.bincount(np.searchsorted(levels, log_odds[some]), values[some], len(levels)).astype(np.float64)
+
+    patients = rows.astype(np.float64) if counts is None else total(patients)
     kept = patients > 0
-    return Tally(log_odds[merged.rows][kept], merged.total(deaths)[kept], patients[kept])
+    return Tally(levels[kept], total(deaths)[kept], patients[kept])
 
 
 def auc(rows: Tally) -> float | None:

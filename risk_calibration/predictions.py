@@ -164,7 +164,8 @@ def read_predictions(
         subgroup=subgroup or ("subgroup" if update and update.subgroups else None),
         by=by,
     )
-    found = Predictions(sample, update, model.fitted_on)
+    # Only a refit needs the design, which is most of what each group of rows would copy.
+    found = Predictions(replace(sample, columns={}, coefficients=None), update, model.fitted_on)
     if years:
         within = (sample.groups["year"] >= years[0]) & (sample.groups["year"] <= years[1])
         found = found.keeping(within, f"outside {period_text(years)}")

@@ -37,7 +37,7 @@ def validate(
         ),
     ],
     outcome: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Who died. By default, each score's own column of a cohort.")
+        str | None, typer.Option(metavar="COLUMN", help="Who died. Default: the column that the score is bound to.")
     ] = None,
     subgroup: options.Subgroup = None,
     centre: options.Centre = None,

@@ -167,7 +167,7 @@ def _small_panels(groups: Collection[str], x: str, y: str, *, share: bool = Fals
         axes.set_title(label(group, 20))
         axes.tick_params(labelsize=8.5)
     # Set by hand, in inches: laying out so many panels takes longer than drawing them.
-    figure.set_layout_engine("none")
+    figure.set_layout_engine(None)
     height = figure.get_figheight()
     figure.subplots_adjust(0.09, 0.55 / height, 0.975, 1 - 0.3 / height, wspace=0.34, hspace=0.36)
     figure.supxlabel(x, y=0.06 / height, fontsize=10)

@@ -8,7 +8,7 @@ from risk_calibration.models import Named, models_of
 from risk_calibration.predictions import Predictions, Years, read_predictions
 from risk_calibration.sample import Layout
 from risk_calibration.solver import one_thread
-from risk_calibration.tables import Source, as_frame
+from risk_calibration.tables import Source, as_frame, find_column
 from risk_calibration.tables.header import plain_name
 from risk_calibration.validation import wording
 from risk_calibration.validation.pairs import Paired, on_shared_rows
@@ -82,6 +82,9 @@ def validate(
     ]
     wanted = [name for each, column, own in plans for name in (*own.wanted(each.score), column)]
     frame = as_frame(table, *wanted, *filter(None, (year, centre, subgroup, *by)), sheet=layout.sheet)
+    for each, column, _ in plans:
+        if not (outcome or find_column(frame, column)):
+            raise InputError(f"The table has no column {column}, the outcome of {each.score.id}. Use --outcome.")
     read = partial(
         read_predictions, frame, years=years, death=death, year=year, centre=centre, subgroup=subgroup, by=by
     )

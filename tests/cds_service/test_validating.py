@@ -118,6 +118,10 @@ def test_a_mistake_ends_with_its_cause(stays, options, cause):
     assert cause in run.err
 
 
+def test_a_table_that_lacks_the_score_s_own_outcome_must_name_one(stays):
+    assert "no column died_in_hospital, the outcome of saps3" in periop("validate", stays, *TOTALS[:4]).err
+
+
 def test_an_update_for_another_score_is_refused(stays, tmp_path):
     update = local_files.saved(tmp_path, local_files.update(EUROSCORE, -1))
     assert f"is for {EUROSCORE}" in periop("validate", stays, *TOTALS, "--update", update).err

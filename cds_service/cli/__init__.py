@@ -1,5 +1,6 @@
 """The `periop` command. Only the module of the subcommand that is run is loaded, so that all start quickly."""
 
+import io
 import sys
 from copy import copy
 from importlib import import_module
@@ -91,6 +92,8 @@ def _loaded(name: str) -> CommandInfo:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale cannot spell must not end the run
     try:
         _application(sys.argv[1:])(prog_name="periop")
     except InputError as error:

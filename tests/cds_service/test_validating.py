@@ -1,5 +1,9 @@
 """`periop validate` and `periop compare`, as an analyst runs them."""
 
+import os
+import subprocess
+import sys
+
 import polars as pl
 import pytest
 
@@ -99,6 +103,13 @@ def test_a_label_cannot_send_codes_to_the_terminal(tmp_path):
     out = periop("compare", table, *TOTALS, "--centre", "unit").out
     assert "[red]" in out
     assert "\x1b" not in out
+
+
+def test_a_label_that_the_terminal_cannot_spell_does_not_end_the_run(tmp_path):
+    table = saved_table(tmp_path / "stays.csv", icu(600).with_columns(pl.col("unit").replace("Unit 1", "Łódź")))
+    command = sys.executable, "-m", "cds_service", "compare", table, *TOTALS, "--centre", "unit"
+    run = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True, check=True)
+    assert rb"\u0141\xf3d\u017a" in run.stdout
 
 
 @pytest.mark.parametrize(

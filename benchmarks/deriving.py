@@ -26,7 +26,7 @@ def rows(quick: bool) -> Iterator[Row]:
             path = " ".join(("`periop derive", *options[:2])) + "`, with its report"
             return Row(path, f"{len(table):,} rows, {table.width - 1} columns", cost.seconds, megabytes=cost.megabytes)
 
-        for size in (_GOAL_ROWS,) if quick else (2_000, _GOAL_ROWS, 200_000):
+        for size in (_GOAL_ROWS,) if quick else (2_000, _GOAL_ROWS, 100_000):
             row = timed(with_gaps(planted(size, 25, _SEED), 0.1, _SEED, ["albumin", "asa", "noise_3", "noise_4"]))
             yield (
                 row._replace(against="two minutes", their_seconds=_GOAL_SECONDS, goal=1) if size == _GOAL_ROWS else row

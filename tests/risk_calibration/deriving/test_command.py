@@ -85,7 +85,7 @@ def _export(folder):
     for number, died in enumerate(deaths(random, 0.07 * (ages - 60) + 1.8 * has_failure - 2.6)):
         who = made.patient(int(ages[number]), id=f"p{number}", deceasedDateTime=made.ago(195) if died else None)
         own = {"subject": made.reference(who)}
-        lines += who, made.procedure(made.CHOLECYSTECTOMY, day, **own)
+        lines += who, made.stay(made.ago(201), made.ago(198), **own), made.procedure(made.CHOLECYSTECTOMY, day, **own)
         lines += [made.condition(made.HEART_FAILURE, recordedDate=made.ago(400), **own)] * int(has_failure[number])
     folder.mkdir()
     (folder / "all.ndjson").write_text("".join(json.dumps(each) + "\n" for each in lines), "utf-8")

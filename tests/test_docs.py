@@ -2,6 +2,8 @@
 
 import doctest
 import re
+import subprocess
+import sys
 from urllib.parse import unquote, urlsplit
 
 import pytest
@@ -58,7 +60,24 @@ def test_relative_links_resolve(page):
     assert [link for link in _links(page) if not _resolves(page, link)] == []
 
 
-def test_the_python_examples_give_what_the_page_shows():
-    results = doctest.testfile(str(DOCS / "python-api.md"), module_relative=False, encoding="utf-8", verbose=False)
-    assert results.attempted
-    assert not results.failed
+def _blocks(page, language):
+    return "
+".join(re.findall(rf"(?ms)^```{language}
+(.*?)^```", page.read_text("utf-8")))
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in sorted(DOCS.glob("*.md")) if _blocks(page, "(?:sh|pycon)")], ids=lambda page: page.name
+)
+def test_a_pages_commands_and_examples_run_in_an_empty_folder(page, tmp_path, monkeypatch):
+    if "periop derive" in _blocks(page, "sh"):
+        pytest.importorskip("optbinning")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(REPO))
+    script = f'periop() {{ "$0" -m cds_service "$@"; }}
+{_blocks(page, "sh")}'
+    run = subprocess.run(["sh", "-ec", script, sys.executable], capture_output=True, text=True, check=False)
+    assert run.returncode == 0, run.stderr
+
+    exec(_blocks(page, "python"), {})
+    assert not doctest.testfile(str(page), module_relative=False, encoding="utf-8", verbose=False).failed

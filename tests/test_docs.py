@@ -61,9 +61,7 @@ def test_relative_links_resolve(page):
 
 
 def _blocks(page, language):
-    return "
-".join(re.findall(rf"(?ms)^```{language}
-(.*?)^```", page.read_text("utf-8")))
+    return "\n".join(re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text("utf-8")))
 
 
 @pytest.mark.parametrize(
@@ -74,8 +72,7 @@ def test_a_pages_commands_and_examples_run_in_an_empty_folder(page, tmp_path, mo
         pytest.importorskip("optbinning")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(REPO))
-    script = f'periop() {{ "$0" -m cds_service "$@"; }}
-{_blocks(page, "sh")}'
+    script = f'periop() {{ "$0" -m cds_service "$@"; }}\n{_blocks(page, "sh")}'
     run = subprocess.run(["sh", "-ec", script, sys.executable], capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stderr
 

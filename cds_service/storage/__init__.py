@@ -1,1 +1,1 @@
-"""What the service keeps: used tokens, a record of each call and card, and feedback. SQLite or PostgreSQL."""
+"""What the service keeps: used tokens, calls, cards, feedback, entries and sessions. SQLite or PostgreSQL."""

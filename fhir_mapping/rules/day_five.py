@@ -6,7 +6,7 @@ from functools import partial
 
 from fhir_mapping.rules.observations import Result, SetAside, conclude, hull, sift
 from fhir_mapping.rules.operation_view import RecoveryView
-from fhir_mapping.rules.view import Objection
+from fhir_mapping.rules.view import Objection, OnOneSet
 from fhir_mapping.sources import Source
 from fhir_mapping.times import DAY, When
 from risk_scores import units
@@ -50,13 +50,8 @@ def _note(view: RecoveryView, result: Result) -> str | None:
 
 
 @dataclass(frozen=True, slots=True)
-class OnDayFive:
-    value_set: str
+class OnDayFive(OnOneSet):
     sources: tuple[Source, ...] = (Source.OBSERVATIONS,)
-
-    @property
-    def value_sets(self) -> tuple[str, ...]:
-        return (self.value_set,)
 
     def find(self, view: RecoveryView, of: Input) -> Finding:
         results, set_aside = sift(view, of, self.value_set, partial(_to_its_timing, view))

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 
 from fhir_mapping.resources import Condition, codes
 from fhir_mapping.rules.presence import BAD_DATE, ROLE_OBJECTIONS, Verdict, weightiest
-from fhir_mapping.rules.view import Objection, View
+from fhir_mapping.rules.view import Objection, OnOneSet, View
 from fhir_mapping.shipped import Role, Tags
 from fhir_mapping.sources import Source
 from fhir_mapping.times import DAY, When
@@ -26,8 +26,7 @@ _HEDGED = re.compile(r"^\W*(?:suspected|possible|probable|query)\b|^\?|\((?:susp
 
 
 @dataclass(frozen=True, slots=True)
-class Diagnosis:
-    value_set: str
+class Diagnosis(OnOneSet):
     _: KW_ONLY
     ever: bool = False
     """It counts even once it has resolved."""
@@ -41,10 +40,6 @@ class Diagnosis:
     @property
     def sources(self) -> tuple[Source, ...]:
         return (Source.CONDITIONS,)
-
-    @property
-    def value_sets(self) -> tuple[str, ...]:
-        return (self.value_set,)
 
     def verdicts(self, view: View) -> Iterator[Verdict]:
         for condition, tags in view.chart.tagged(Condition, self.value_set):

@@ -21,7 +21,7 @@ from fhir_mapping.resources import (
     each,
 )
 from fhir_mapping.rules.presence import ROLE_OBJECTIONS, Verdict
-from fhir_mapping.rules.view import Objection, View
+from fhir_mapping.rules.view import Objection, OnOneSet, View
 from fhir_mapping.shipped import Tags
 from fhir_mapping.sources import Source
 from fhir_mapping.times import Between
@@ -157,15 +157,10 @@ def _to_its_being_current(view: View, drug: Drug, days: float) -> Objection | No
 
 
 @dataclass(frozen=True, slots=True)
-class StandingDrug:
+class StandingDrug(OnOneSet):
     """A drug that the patient takes from day to day."""
 
-    value_set: str
     sources: tuple[Source, ...] = (Source.PRESCRIPTIONS, Source.MEDICATION_LIST)
-
-    @property
-    def value_sets(self) -> tuple[str, ...]:
-        return (self.value_set,)
 
     def verdicts(self, view: View) -> Iterator[Verdict]:
         for kind in (MedicationRequest, MedicationStatement):
@@ -186,17 +181,12 @@ class StandingDrug:
 
 
 @dataclass(frozen=True, slots=True)
-class Infusion:
+class Infusion(OnOneSet):
     """A drug that is running into a vein, or was within the last `days`."""
 
-    value_set: str
     _: KW_ONLY
     days: float
     sources: tuple[Source, ...] = (Source.ADMINISTRATIONS, Source.PRESCRIPTIONS)
-
-    @property
-    def value_sets(self) -> tuple[str, ...]:
-        return (self.value_set,)
 
     def verdicts(self, view: View) -> Iterator[Verdict]:
         for kind in (MedicationAdministration, MedicationRequest):

@@ -10,7 +10,7 @@ from fhir_mapping.rules.observations import Result, SetAside, conclude, sift
 from fhir_mapping.rules.operation_view import RecoveryView
 from fhir_mapping.rules.physiology import worst
 from fhir_mapping.rules.presence import BAD_DATE, ROLE_OBJECTIONS, Verdict, weightiest
-from fhir_mapping.rules.view import Objection
+from fhir_mapping.rules.view import Objection, OnOneSet
 from fhir_mapping.sources import Source
 from fhir_mapping.times import DAY, HOUR, Between, When, as_billed
 from risk_scores.findings import Finding
@@ -79,15 +79,10 @@ class LowestDuring:
 
 
 @dataclass(frozen=True, slots=True)
-class TotalDuring:
+class TotalDuring(OnOneSet):
     """Several entries may be parts or a running total, so they give the span from the greatest to their sum."""
 
-    value_set: str
     sources: tuple[Source, ...] = (Source.OBSERVATIONS,)
-
-    @property
-    def value_sets(self) -> tuple[str, ...]:
-        return (self.value_set,)
 
     def find(self, view: RecoveryView, of: Input) -> Finding:
         results, set_aside = _during(view, _period(view, then=_TOTAL_WRITTEN_WITHIN), of, self.value_set)
@@ -102,15 +97,10 @@ class TotalDuring:
 
 
 @dataclass(frozen=True, slots=True)
-class OnsetDuring:
+class OnsetDuring(OnOneSet):
     """A diagnosis that began during the operation. One that is only written down by the next day is a question."""
 
-    value_set: str
     sources: tuple[Source, ...] = (Source.CONDITIONS,)
-
-    @property
-    def value_sets(self) -> tuple[str, ...]:
-        return (self.value_set,)
 
     def verdicts(self, view: RecoveryView) -> Iterator[Verdict]:
         for condition, tags in view.chart.tagged(Condition, self.value_set):

@@ -5,7 +5,7 @@ from itertools import islice
 
 from fhir_mapping.rules.observations import Candidate, Result, SetAside, candidates, conclude, hull, value_of
 from fhir_mapping.rules.operation_view import OperationView
-from fhir_mapping.rules.view import Objection
+from fhir_mapping.rules.view import Objection, OnOneSet
 from fhir_mapping.sources import Source
 from risk_scores.findings import Finding
 from risk_scores.inputs import Input
@@ -18,23 +18,18 @@ def _recency(candidate: Candidate) -> tuple[float, int, str]:
 
 
 @dataclass(frozen=True, slots=True)
-class Latest:
+class Latest(OnOneSet):
     """A value that cannot be used is set aside, and does not displace an older one that can.
 
     Values that tie for the latest, as two on one bare date do, give the span that holds them all.
     """
 
-    value_set: str
     _: KW_ONLY
     days: int
 
     @property
     def sources(self) -> tuple[Source, ...]:
         return (Source.OBSERVATIONS,)
-
-    @property
-    def value_sets(self) -> tuple[str, ...]:
-        return (self.value_set,)
 
     def find(self, view: OperationView, of: Input) -> Finding:
         chosen, set_aside = self.choose(view, of)

@@ -9,7 +9,7 @@ from fhir_mapping.reader import operation_tag
 from fhir_mapping.resources import Procedure
 from fhir_mapping.rules.operation_view import OperationView
 from fhir_mapping.rules.presence import ROLE_OBJECTIONS, Verdict, weightiest
-from fhir_mapping.rules.view import Objection, View
+from fhir_mapping.rules.view import Objection, OnOneSet, View
 from fhir_mapping.sources import Source
 from fhir_mapping.times import HOUR
 
@@ -67,10 +67,9 @@ class ThisOperation:
 
 
 @dataclass(frozen=True, slots=True)
-class Treatment:
+class Treatment(OnOneSet):
     """A treatment given in the last `days`."""
 
-    value_set: str
     _: KW_ONLY
     days: float
     or_this_stay: bool = False
@@ -80,10 +79,6 @@ class Treatment:
     @property
     def sources(self) -> tuple[Source, ...]:
         return (Source.PROCEDURES,)
-
-    @property
-    def value_sets(self) -> tuple[str, ...]:
-        return (self.value_set,)
 
     def verdicts(self, view: View) -> Iterator[Verdict]:
         for procedure, tags in view.chart.tagged(Procedure, self.value_set):

@@ -38,6 +38,17 @@ class Rule[V: View](Protocol):
 
 
 @dataclass(frozen=True, slots=True)
+class OnOneSet:
+    """A rule that reads the codes of one value set."""
+
+    value_set: str
+
+    @property
+    def value_sets(self) -> tuple[str, ...]:
+        return (self.value_set,)
+
+
+@dataclass(frozen=True, slots=True)
 class Computed[V: View]:
     """A rule that is one function."""
 

@@ -208,3 +208,13 @@ def test_the_asa_class_is_read_as_a_whole_token(charted, value):
 )
 def test_an_asa_class_belongs_to_this_anaesthetic(priority, days_old, chart, value):
     assert call(order(priority=priority), asa("III", when=ago(days_old)), *chart).value("asa") == value
+
+
+@pytest.mark.parametrize(
+    ("name", "days"), [("creatinine", 90), ("weight", 365), ("lvef", 365), ("pulmonary_pressure", 365), ("nyha", 180)]
+)
+def test_a_result_counts_for_as_long_as_the_manual_says(name, days):
+    [result] = cardiac_workup(without={"creatinine", "weight", "lvef", "pulmonary_pressure", "nyha"} - {name})
+    inside, outside = (call(order(CABG), result | {"effectiveDateTime": ago(days + off)}) for off in (-1, 1))
+
+    assert (inside.input(name)["state"], outside.input(name)["state"]) == ("found", "unknown")

@@ -11,7 +11,7 @@ import typer
 
 from cds_service.cli.options import AsJson, print_json
 from cds_service.cli.table_options import Death, Outcome, Report, Sheet, Table, pairs
-from cds_service.extras import needing
+from cds_service.extras import how_to_install, needing
 from risk_calibration.files import check_output, write_text
 from risk_scores.errors import InputError
 
@@ -107,9 +107,10 @@ def derive(
 
 def _check_python() -> None:
     if _IS_PAST_3_14 and not find_spec("optbinning"):
+        installer = "uv venv --python 3.14 .venv-derive && uv pip install --python .venv-derive"
         raise InputError(
-            "derive needs Python 3.14, as OptBinning does not install on a later one yet. In the clone:\n"
-            "  uv venv --python 3.14 .venv-derive && uv pip install --python .venv-derive '.[derive]'\n"
+            "derive needs Python 3.14, as OptBinning does not install on a later one yet. "
+            f"The tool uv fetches it. {how_to_install(installer, 'derive')}\n"
             "  .venv-derive/bin/periop derive ...\n"
             "The score's file then works on this Python too."
         )

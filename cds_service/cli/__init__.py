@@ -4,12 +4,13 @@ import io
 import sys
 from copy import copy
 from importlib import import_module
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup, TyperOption
 from typer.models import CommandInfo
 
+from cds_service.extras import DISTRIBUTION
 from risk_scores.errors import InputError
 
 # Each role's commands: the module that holds one, and its line in --help.
@@ -63,12 +64,26 @@ class _Command(_BareSwitches, TyperCommand): ...
 class _Group(_BareSwitches, TyperGroup): ...
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(DISTRIBUTION, version(DISTRIBUTION))
+        raise typer.Exit
+
+
+def _before_any_command(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")] = False,
+) -> None: ...
+
+
 def _application(arguments: list[str]) -> typer.Typer:
     app = typer.Typer(
         cls=_Group,
         help="Perioperative mortality risk from a FHIR chart. Not a certified medical device.",
         epilog="`periop COMMAND --help` tells more.",
-        callback=lambda: None,  # or Typer would drop the name of a lone subcommand
+        callback=_before_any_command,
+        context_settings={"help_option_names": ["--help", "-h"]},
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,  # they would print local variables, and so patient data

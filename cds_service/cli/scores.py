@@ -68,7 +68,7 @@ def score(
     In a table, every empty cell is unknown.
     """
     values = values or []
-    is_table = len(values) == 1 and (out is not None or ("=" not in values[0] and "." in values[0]))
+    is_table = len(values) == 1 and _names_a_table(values[0], out)
     given = {} if is_table else options.pairs(values, f"name=value. `periop scores {name}` lists the inputs")
     declared = options.find_score(name, given.pop("equation", equation))
     local = options.find_update(update, declared) if update else None
@@ -82,6 +82,12 @@ def score(
         raise InputError("Say where to write the scored table, with --out FILE.")
     layout = options.layout_of(points=points, columns=columns, units=units, assumed=assumed, sheet=sheet)
     return _score_table(declared, Path(values[0]), out, layout, local, subgroup, as_json)
+
+
+def _names_a_table(argument: str, out: Path | None) -> bool:
+    if "=" in argument:  # as a folder named year=2024 has
+        return out is not None and Path(argument).is_file()
+    return out is not None or "." in argument
 
 
 def _with_update(score: Score, update: Update | None, subgroup: str | None) -> Score:

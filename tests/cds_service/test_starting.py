@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -38,6 +39,11 @@ def test_help_groups_the_commands_by_role():
     assert "<bool>" not in text + periop("score", "--help").out
 
 
+def test_the_version_is_the_installed_one_and_help_has_its_short_form():
+    assert periop("--version").out == f"periop-cds {version('periop-cds')}\n"
+    assert periop("score", "-h").out == periop("score", "--help").out
+
+
 def test_help_and_one_patients_score_load_neither_the_service_nor_the_extras():
     runs = runs_without([*EXTRAS, *SERVICE], ["--help"], ["score", "s-mpm", "asa=3"])
     assert [status for status, _, _ in runs] == [0, 0]
@@ -56,12 +62,17 @@ def test_on_a_plain_install_each_command_has_its_help_and_says_which_extra_it_ne
     ]
     names = listed_commands()
     runs = runs_without(EXTRAS, *needing, *([name, "--help"] for name in names))
-    assert [err for status, _, err in runs[: len(needing)] if not (status and "'.[analysis]'" in err)] == []
+    assert [err for status, _, err in runs[: len(needing)] if not (status and "[analysis]" in err)] == []
     assert [re.search(r"Usage: periop (\S+)", out)[1] for _, out, _ in runs[len(needing) :]] == names
 
 
 @pytest.mark.parametrize(
-    ("arguments", "said"), [(["scor"], "Did you mean 'score'"), (["--", "score", "x"], "no score")]
+    ("arguments", "said"),
+    [
+        (["scor"], "Did you mean 'score'"),
+        (["--", "score", "x"], "no score"),
+        (["score", "s-mpm", "asa=3", "--out", "a.csv"], "go with a table"),
+    ],
 )
 def test_a_mistake_is_never_a_quiet_success(arguments, said):
     run = periop(*arguments)

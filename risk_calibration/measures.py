@@ -19,7 +19,10 @@ from risk_scores.errors import InputError
 type Interval = tuple[float, float]
 
 FEWEST_TO_JUDGE = 10
-"""Of patients with each outcome."""
+"""Of patients with each outcome: with fewer, nothing is judged, fitted or compared."""
+
+ENOUGH_TO_BE_PRECISE = 100
+"""Of patients with each outcome, in a validation (Vergouwe 2005)."""
 
 _TENTHS = np.arange(11) / 10
 
@@ -238,6 +241,12 @@ class Measures:
         """Clearly worse than chance: the mark of an outcome column in which 1 means survival."""
         highest = self.auc_ci[1] if self.auc_ci else self.auc
         return self.can_judge and highest is not None and highest < 0.5
+
+    @property
+    def beats_chance(self) -> bool:
+        """Whether the ranking is clearly better than a coin's."""
+        lowest = self.auc_ci[0] if self.auc_ci else self.auc
+        return lowest is not None and lowest > 0.5
 
     def as_json(self) -> Json:
         return {name: as_json(value) for name, value in vars(self).items()}

@@ -7,7 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from risk_calibration.gaps import unrecorded_deaths
 from risk_calibration.models import Model, counts_deaths, other_outcome
+from risk_calibration.periods import Years, is_within, period_of, period_text
 from risk_calibration.reports.numbers import counted
 from risk_calibration.sample import End, Layout, Sample, read_sample
 from risk_calibration.solver import Floats, Indices, Mask
@@ -17,8 +19,8 @@ from risk_scores.errors import InputError
 from risk_scores.inputs import snake_case
 from risk_scores.local import Update
 
-type Years = tuple[int, int]
-"""The first and the last."""
+CHECK_DEATH = "Check which value of the outcome means death, and name it with --death."
+"""The advice wherever risk runs backwards."""
 
 
 @dataclass(frozen=True)
@@ -79,11 +81,6 @@ class Predictions:
         return self.keeping(covered, f"outside the update's subgroups ({', '.join(names)})")
 
     @property
-    def years(self) -> Years | None:
-        years = self.sample.groups.get("year")
-        return None if years is None else (int(years.min()), int(years.max()))
-
-    @property
     def equation(self) -> str | None:
         """As `--equation` takes it. For an update, the one that it started from."""
         if self.update:
@@ -97,12 +94,14 @@ class Predictions:
         elif score and not self.fitted_on and (mismatch := other_outcome(score, outcome)):
             yield mismatch
         if update:
-            fitted, judged = update.period, self.years
+            fitted, judged = update.period, period_of(self.sample)
             if not fitted or not judged or (fitted[0] <= judged[1] and judged[0] <= fitted[1]):
                 when = f" ({period_text(fitted)})" if fitted else ""
                 yield f"An update looks its best on the rows that it was fitted on{when}. Judge it on later ones."
         elif self.fitted_on:
             yield "A derived score looks its best on the rows that it was made from. Judge it on others."
+        if unrecorded := unrecorded_deaths(self.sample):
+            yield unrecorded
         yield from self.sample.notes
 
     def facts(self) -> dict[str, str]:
@@ -114,7 +113,7 @@ class Predictions:
         if update:
             when = f" of {period_text(update.period)}" if update.period else ""
             facts["Update"] = f"{update.method}, on {counted(update.rows, 'row')}{when}, version {update.version}"
-        return facts | ({"Years": period_text(self.years)} if self.years else {})
+        return facts | ({"Years": period_text(years)} if (years := period_of(self.sample)) else {})
 
     def as_json(self) -> Json:
         score = self.sample.score
@@ -132,10 +131,6 @@ def in_natural_order(label: object) -> list[str | int]:
     """A key that puts "Ward 2" before "Ward 10"."""
     parts = re.split(r"([0-9]{1,18})", str(label).casefold())
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]
-
-
-def period_text(years: Years) -> str:
-    return " to ".join(map(str, dict.fromkeys(years)))
 
 
 def read_predictions(
@@ -167,8 +162,7 @@ def read_predictions(
     # Only a refit needs the design, which is most of what each group of rows would copy.
     found = Predictions(replace(sample, columns={}, coefficients=None), update, model.fitted_on)
     if years:
-        within = (sample.groups["year"] >= years[0]) & (sample.groups["year"] <= years[1])
-        found = found.keeping(within, f"outside {period_text(years)}")
+        found = found.keeping(is_within(sample, years), f"outside {period_text(years)}")
     return found.covered_by([update]) if update and update.subgroups else found
 
 

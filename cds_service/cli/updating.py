@@ -171,16 +171,15 @@ def study(
         if report:
             step("Drawing the report")
             with needing("analysis"):
-                from risk_calibration.study.report import study_report
-            write_text(report, study_report(found))
+                write_text(report, found.report())
     if as_json:
-        print_json(found.as_json() | {"conclusion": wording.conclusion(found)})
+        print_json(found.as_json())
         return
-    say(wording.scope(found), *found.notes, *[f"Wrote {report}."] * bool(report))
+    say(wording.scope(found), *found.cautions, *[f"Wrote {report}."] * bool(report))
     print_table(tables.candidates(*next(iter(found.verdicts.items()))))
     if len(found.verdicts) > 1:
         print_table(tables.subgroups(found))
-    say(*wording.findings(found), "", *wording.conclusion(found), *filter(None, [wording.next_step(found)]))
+    say(*wording.findings(found), "", *found.conclusion, *filter(None, [wording.next_step(found)]))
 
 
 def _bayes(width: float | None, posterior: Estimate | None, free_intercept: bool) -> Bayes | None:

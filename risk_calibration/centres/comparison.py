@@ -1,21 +1,26 @@
 """Each centre's effect, its interval, and whether it is an outlier."""
 
 import math
-from typing import Literal, NamedTuple
+from collections import Counter
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from risk_calibration.centres.mixed_model import MixedModel
 from risk_calibration.distributions import poisson_quantile
 from risk_calibration.documents import as_json
-from risk_calibration.measures import FEWEST_TO_JUDGE, Interval, checked, intercept_fit, line_fit, tally
-from risk_calibration.solver import expit, merge_equal
+from risk_calibration.measures import FEWEST_TO_JUDGE, Interval, Measures, checked, intercept_fit, line_fit, tally
+from risk_calibration.predictions import CHECK_DEATH, in_natural_order
+from risk_calibration.sample import MOST_EMPTY_OUTCOMES
+from risk_calibration.solver import Floats, expit, merge_equal
 from risk_scores.assessment import Json
 from risk_scores.errors import InputError, unknown_name
 
 type Form = Literal["slope", "offset"]
 """Whether the score's slope is fitted again, so that no recalibration can change the comparison, or held at 1."""
+
+type Side = Literal["high", "low"]
 
 _SMALLEST_AVERAGE = 5
 _Z = 1.96  # as the paper has it
@@ -36,7 +41,7 @@ class Centre(NamedTuple):
 
     cond_sd: float
     effect_ci: Interval
-    outlier: Literal["high", "low"] | None
+    outlier: Side | None
 
 
 class Comparison(NamedTuple):
@@ -52,9 +57,15 @@ class Comparison(NamedTuple):
     """The variance of a number of deaths over its mean. It falls short of 1 as the risks grow."""
 
     centres: tuple[Centre, ...]
+    doubted: tuple[str, ...] = ()
+    """Centres that are not called outliers only because their empty outcomes could explain it."""
 
-    def outliers(self, side: Literal["high", "low"]) -> list[str]:
+    def outliers(self, side: Side) -> list[str]:
         return [each.centre for each in self.centres if each.outlier == side]
+
+    def without_expected(self) -> Comparison:
+        """For a score that gives points, and so expects no number of deaths."""
+        return self._replace(centres=tuple(each._replace(expected=None) for each in self.centres))
 
     def funnel_limit(self, expected: float, share: float) -> float:
         """The O/E below which chance puts this share of average centres that expect so many deaths.
@@ -68,15 +79,62 @@ class Comparison(NamedTuple):
         return {**as_json(self), "singular": self.tau == 0, "centres": centres}
 
 
+class Unfollowed(NamedTuple):
+    """Patients whose outcome is empty, one to a row."""
+
+    log_odds: Floats
+    centre: NDArray[Any]
+
+
+class _Rows(NamedTuple):
+    log_odds: Floats
+    deaths: Floats
+    counts: Floats
+    centre: NDArray[Any]
+
+
 def fit_centres(
-    log_odds: ArrayLike, deaths: ArrayLike, centre: ArrayLike, counts: ArrayLike | None = None, *, form: Form = "slope"
+    log_odds: ArrayLike,
+    deaths: ArrayLike,
+    centre: ArrayLike,
+    counts: ArrayLike | None = None,
+    *,
+    form: Form = "slope",
+    unfollowed: Unfollowed | None = None,
 ) -> Comparison:
     """A row stands for `counts` patients (one by default) of one centre, of whom `deaths` died."""
     if form not in ("slope", "offset"):
         raise unknown_name("form", form, ("slope", "offset"))
-    log_odds, deaths, counts = checked(log_odds, deaths, counts)
+    rows = _Rows(*checked(log_odds, deaths, counts), np.asarray(centre))
+    found = _fit(rows, form)
+    doubted = _doubted(found, rows, unfollowed) if unfollowed else []
+    centres = (each._replace(outlier=None) if each.centre in doubted else each for each in found.centres)
+    in_order = sorted(centres, key=lambda each: in_natural_order(each.centre))
+    return found._replace(centres=tuple(in_order), doubted=tuple(doubted))
+
+
+def _doubted(found: Comparison, rows: _Rows, unfollowed: Unfollowed) -> list[str]:
+    """Outliers that would be none if their empty outcomes fell the other way.
+
+    A centre that records its deaths and not its survivors looks deadly, however few rows of the table that is.
+    """
+    empty = Counter(map(str, unfollowed.centre.tolist()))
+    often = [each for each in found.centres if empty[each.centre] > MOST_EMPTY_OUTCOMES * (empty[each.centre] + each.n)]
+    doubted: list[str] = []
+    for side, outcome in (("high", 0), ("low", 1)):
+        if suspects := [each.centre for each in often if each.outlier == side]:
+            theirs = np.isin(unfollowed.centre.astype(str), suspects)
+            ones = np.ones(theirs.sum())
+            filled = _Rows(unfollowed.log_odds[theirs], outcome * ones, ones, unfollowed.centre[theirs])
+            again = _fit(_Rows(*map(np.concatenate, zip(rows, filled, strict=True))), found.form)
+            doubted += (each.centre for each in again.centres if each.centre in suspects and each.outlier != side)
+    return doubted
+
+
+def _fit(given: _Rows, form: Form) -> Comparison:
+    log_odds, deaths, counts, centre = given
     used = counts > 0
-    names, codes = np.unique(np.asarray(centre)[used], return_inverse=True)
+    names, codes = np.unique(centre[used], return_inverse=True)
     merged = merge_equal([codes, log_odds[used]])
     codes, log_odds = codes[merged.rows], log_odds[used][merged.rows]
     deaths, counts = merged.total(deaths[used]), merged.total(counts[used])
@@ -90,9 +148,16 @@ def fit_centres(
             f"A comparison needs at least {FEWEST_TO_JUDGE} deaths and as many survivors, and these "
             f"{counts.sum():,.0f} rows hold {deaths.sum():,.0f} deaths. Use a longer period."
         )
-    pooled = (line_fit if form == "slope" else intercept_fit)(tally(log_odds, deaths, counts))
-    if pooled is None:
-        raise InputError("The score's slope cannot be fitted: it is constant, or parts the deaths from the survivors.")
+    together = tally(log_odds, deaths, counts)
+    if Measures.of_ranking(together).is_backwards:
+        raise InputError(
+            f"The score ranks these patients backwards, which would turn the best centre into the worst. {CHECK_DEATH}"
+        )
+    if (pooled := (line_fit if form == "slope" else intercept_fit)(together)) is None:
+        raise InputError(
+            "The score's slope cannot be fitted: it is constant, or parts the deaths from the survivors. "
+            "`periop compare --form offset` needs no slope."
+        )
     ones = np.ones_like(counts)
     columns, offset = (np.array([ones, log_odds]), 0.0) if form == "slope" else (np.array([ones]), log_odds)
     found = MixedModel(columns, offset, deaths, counts, np.bincount(codes)).fit(pooled.coefficients)
@@ -111,5 +176,5 @@ def _centre(
     name: object, n: float, observed: float, expected: float, average: float, effect: float, sd: float
 ) -> Centre:
     low, high = effect - _Z * sd, effect + _Z * sd
-    outlier: Literal["high", "low"] | None = "high" if low > 0 else "low" if high < 0 else None
+    outlier: Side | None = "high" if low > 0 else "low" if high < 0 else None
     return Centre(str(name), int(n), int(observed), expected, average, effect, sd, (low, high), outlier)

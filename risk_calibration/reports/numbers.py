@@ -1,8 +1,9 @@
 """Figures as people read them, in a report or a terminal. One that cannot be estimated is a dash."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 NONE = "\N{EN DASH}"
+_MOST_LISTED = 8
 
 
 def count(value: float | None) -> str:
@@ -38,3 +39,13 @@ def with_interval(
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    if len(names) > _MOST_LISTED:
+        return f"{', '.join(names[: _MOST_LISTED - 1])} and {len(names) - _MOST_LISTED + 1} more"
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

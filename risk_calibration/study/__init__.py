@@ -3,9 +3,10 @@
     found = study(read_sample("registry.csv", "euroscore-logistic", "died", year="year", subgroup="subgroup"))
     found.verdicts["all"].chosen
 
-It builds on `updating` and `centres`. `report` and `plots` load matplotlib, so import them only when they are needed.
+It builds on `updating` and `centres`. Only `report` and `plots` load matplotlib.
 """
 
-from risk_calibration.study.running import WINDOWS, Study, study
+from risk_calibration.study.results import Study
+from risk_calibration.study.running import WINDOWS, study
 
 __all__ = ["WINDOWS", "Study", "study"]

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from risk_calibration.measures import Measures, measure, tally
+from risk_calibration.measures import Measures, measure
+from risk_calibration.periods import Years
 from risk_calibration.solver import Floats
 from risk_calibration.updating.held_out import brief
-from risk_calibration.updating.methods import ORIGINAL, Fitted, Refit
-from risk_calibration.updating.patients import Patients
+from risk_calibration.updating.methods import Fitted, Refit
+from risk_calibration.updating.patients import Patients, tally_under
 from risk_calibration.updating.refusals import Flaw, flaws
 from risk_scores.assessment import Json
 
@@ -20,15 +21,15 @@ class Window(NamedTuple):
     test_year: int
 
     @property
-    def first(self) -> int:
-        return self.test_year - self.years
+    def fitted(self) -> Years:
+        return self.test_year - self.years, self.test_year - 1
 
     @property
-    def last(self) -> int:
-        return self.test_year - 1
+    def tested(self) -> Years:
+        return self.test_year, self.test_year
 
     def as_json(self) -> Json:
-        return {"window": self.years, "train_years": [self.first, self.last], "test_year": self.test_year}
+        return {"window": self.years, "train_years": list(self.fitted), "test_year": self.test_year}
 
 
 class Trial(NamedTuple):
@@ -74,14 +75,14 @@ class Case(NamedTuple):
 
 
 def measured(patients: Patients, coefficients: Floats) -> Measures:
-    return measure(tally(patients.log_odds(coefficients), patients.deaths, patients.counts))
+    return measure(tally_under([(patients, coefficients)]))
 
 
 def run_case(subgroup: str, window: Window, refit: Refit, tested_on: Patients) -> Case:
     start, trials = refit.start, {}
     # The closed test repeats another model, and shrinkage often does.
     seen: dict[bytes, Measures] = {}
-    for method in (*[ORIGINAL] * start.is_published, *map(str, start.methods)):
+    for method in start.models:
         fitted = refit.by(method)
         key = fitted.coefficients.round(12).tobytes()
         seen[key] = seen.get(key) or measured(tested_on, fitted.coefficients)

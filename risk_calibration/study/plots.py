@@ -17,8 +17,8 @@ from risk_calibration.reports.figures import COLOURS, GREY, INK, MARKERS, drawin
 from risk_calibration.reports.numbers import counted
 from risk_calibration.solver import Floats
 from risk_calibration.study.cases import Case
-from risk_calibration.study.wording import group_name, short_name
-from risk_calibration.updating.methods import ORIGINAL, Start
+from risk_calibration.study.wording import group_name
+from risk_calibration.updating.methods import ORIGINAL, Start, short_name
 from risk_calibration.updating.refusals import Flaw
 from risk_scores.local import Method
 
@@ -96,7 +96,7 @@ def coefficients_plot(start: Start, cases: Sequence[Case]) -> Plot:
     fitted = {method: np.array([_finite(case, method) for case in cases]) for method in _WEIGH_FACTORS}
     before = start.coefficients if start.is_published else fitted[Method.RECALIBRATION]
     terms = _most_changed(fitted[Method.BAYES] - before)
-    years = [case.window.last for case in cases]
+    years = [case.window.fitted[1] for case in cases]
     figure, all_axes = panels(len(terms), columns=4, height=1.6 if len(terms) > 4 else 3)
     for axes, term in zip(all_axes, terms, strict=True):
         if start.is_published:

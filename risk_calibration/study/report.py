@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 
 from risk_calibration.centres.plots import caterpillar_plot, funnel_plot
-from risk_calibration.predictions import period_text
+from risk_calibration.periods import period_text
 from risk_calibration.reports.blocks import Block, Section
 from risk_calibration.reports.page import render
 from risk_calibration.study import tables, wording
 from risk_calibration.study.cases import ALL
 from risk_calibration.study.plots import coefficients_plot, measures_plot
-from risk_calibration.study.running import Study
+from risk_calibration.study.results import Study
+from risk_calibration.updating.methods import short_name
 
 
-def study_report(study: Study) -> str:
+def report(study: Study) -> str:
     sections = [
         Section("The methods compared", [wording.DESIGN, tables.METHODS, *_methods(study, ALL)]),
         Section("Coefficients over the years", list(_coefficients(study))),
@@ -22,8 +23,8 @@ def study_report(study: Study) -> str:
     ]
     return render(
         f"Updating study: {wording.title(study)}",
-        conclusion=[*wording.conclusion(study), *wording.findings(study)],
-        cautions=study.notes,
+        conclusion=[*study.conclusion, *wording.findings(study)],
+        cautions=study.cautions,
         facts={**study.facts, "Rows": f"{study.rows:,}, with {study.deaths:,} deaths"},
         sections=[section for section in sections if section.blocks],
     )
@@ -52,8 +53,7 @@ def _centres(study: Study) -> Iterator[Block]:
         return
     yield (
         "Each centre is compared with the average centre, at equal risk. An intercept update or a recalibration cannot "
-        "change this comparison, so only the methods that weigh factors anew are shown. An outlier calls for a look at "
-        "the centre's data and its case mix, and is no verdict on its care."
+        "change this comparison, so only the methods that weigh factors anew are shown."
     )
     yield tables.outliers(study)
     if whole := study.whole_period:
@@ -62,9 +62,9 @@ def _centres(study: Study) -> Iterator[Block]:
     if updated := [each for each in study.benchmarks if each.window]:
         last = max(updated, key=lambda each: (each.years, each.window))
         shown = [each for each in study.benchmarks if each.years == last.years and each.window in (None, last.window)]
-        plot = caterpillar_plot({wording.short_name(each.model): each.comparison for each in shown})
+        plot = caterpillar_plot({short_name(each.model): each.comparison for each in shown})
         assert last.window
-        fitted_on = period_text((last.window.first, last.window.last))
+        fitted_on = period_text(last.window.fitted)
         yield plot._replace(
             caption=f"{period_text(last.years)}, with the updates fitted on {fitted_on}. {plot.caption}"
         )

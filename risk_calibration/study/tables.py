@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from risk_calibration.predictions import period_text
+from risk_calibration.periods import period_text
 from risk_calibration.reports.blocks import Table
 from risk_calibration.reports.numbers import NONE, count, fixed, signed
+from risk_calibration.study.benchmarks import FOR_CENTRES, Benchmark
 from risk_calibration.study.cases import Case
-from risk_calibration.study.running import FOR_CENTRES, Benchmark, Study
+from risk_calibration.study.results import Study
 from risk_calibration.study.verdicts import Verdict
-from risk_calibration.study.wording import flaws_text, group_name, short_name, subgroup_losses, tested_years
-from risk_calibration.updating.methods import ORIGINAL
+from risk_calibration.study.wording import flaws_text, group_name, subgroup_losses, tested_years
+from risk_calibration.updating.methods import ORIGINAL, short_name
 from risk_scores.local import Method
 
 HOW_TO_READ = (
@@ -71,7 +72,7 @@ def subgroup_as_variable(study: Study) -> Table:
 def cases(name: str, own: Sequence[Case]) -> Table:
     rows = [
         (
-            period_text((case.window.first, case.window.last)),
+            period_text(case.window.fitted),
             short_name(case.trials[Method.CLOSED_TEST].fitted.details["chosen"]),
             flaws_text(case.trials[Method.REVISION].flaws),
             fixed(case.trials[Method.SHRINKAGE].fitted.details["factor"]),
@@ -93,7 +94,7 @@ def outliers(study: Study) -> Table:
     rows = [
         (
             period_text(years),
-            period_text((window.first, window.last)) if window else NONE,
+            period_text(window.fitted) if window else NONE,
             _outliers(found.get((years, None, ORIGINAL))),
             *(_outliers(found.get((years, window, method))) for method in FOR_CENTRES),
         )

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from risk_calibration.distributions import Z
+from risk_calibration.measures import Measures
 from risk_calibration.solver import Floats
 from risk_calibration.study.cases import Case
 from risk_calibration.updating.methods import ORIGINAL
+from risk_calibration.updating.patients import tally_under
 from risk_calibration.updating.refusals import Flaw
 from risk_scores.assessment import Json
 from risk_scores.local import Method
@@ -53,7 +55,7 @@ class Verdict(NamedTuple):
     candidates: list[Candidate]
     best: Candidate | None
     chosen: Candidate | None
-    """None where `update` would refuse every method."""
+    """None where `update` would refuse every method, or the best ranks patients no better than chance."""
 
     def as_json(self) -> Json:
         return {
@@ -104,7 +106,15 @@ def judge(cases: Sequence[Case]) -> Verdict:
                 found[method, window],
             )
         )
-    return Verdict(years, sum(each.dead for each in tested), candidates, *_best_and_chosen(candidates))
+    best, chosen = _best_and_chosen(candidates)
+    if best and not _beats_chance(best.method, entrants[best.method, best.window]):
+        chosen = None
+    return Verdict(years, sum(each.dead for each in tested), candidates, best, chosen)
+
+
+def _beats_chance(method: str, cases: Sequence[Case]) -> bool:
+    models = ((case.tested_on, case.trials[method].fitted.coefficients) for case in cases)
+    return Measures.of_ranking(tally_under(models)).beats_chance
 
 
 def _best_and_chosen(candidates: Sequence[Candidate]) -> tuple[Candidate, Candidate] | tuple[None, None]:

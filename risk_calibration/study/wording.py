@@ -3,26 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator
 from statistics import fmean
-from typing import Literal
+from typing import TYPE_CHECKING
 
-from risk_calibration.predictions import period_text
-from risk_calibration.reports.numbers import NONE, count, counted, fixed
+from risk_calibration.centres.comparison import Side
+from risk_calibration.measures import ENOUGH_TO_BE_PRECISE
+from risk_calibration.periods import period_text
+from risk_calibration.reports.numbers import NONE, capitalised, count, counted, fixed, listed
 from risk_calibration.study.cases import ALL
-from risk_calibration.study.running import Study
 from risk_calibration.study.verdicts import SIMPLEST_FIRST, Candidate, Verdict
-from risk_calibration.updating.methods import ORIGINAL
+from risk_calibration.updating.methods import ORIGINAL, in_words
 from risk_calibration.updating.refusals import Flaw
 from risk_scores.local import Method
 
-_NAMES: dict[str, str] = {
-    ORIGINAL: "the published score",
-    Method.INTERCEPT: "the intercept update",
-    Method.RECALIBRATION: "recalibration",
-    Method.REVISION: "revision",
-    Method.SHRINKAGE: "revision with shrinkage",
-    Method.CLOSED_TEST: "the closed test",
-    Method.BAYES: "Bayesian updating",
-}
+if TYPE_CHECKING:
+    from risk_calibration.study.results import Study
+
 _FLAWS = {
     Flaw.FEW_DEATHS: "under 10 deaths",
     Flaw.BACKWARDS: "risk runs backwards",
@@ -30,17 +25,12 @@ _FLAWS = {
     Flaw.SEPARATION: "separation",
     Flaw.NO_ESTIMATE: "no estimate",
 }
-_FEWEST_TO_JUDGE, _MOST_NAMED = 100, 5
-_SIDES: dict[Literal["high", "low"], str] = {"high": "more", "low": "fewer"}
+_MOST_NAMED = 5
+_SIDES: dict[Side, str] = {"high": "more", "low": "fewer"}
 DESIGN = (
     "Each method starts from the published score, is fitted on the latest year or years, and is then tested on the "
     "following year, which it has not seen. That is how an update would be used."
 )
-
-
-def short_name(method: str) -> str:
-    """As `--method` takes it."""
-    return "published" if method == ORIGINAL else method
 
 
 def flaws_text(flaws: list[Flaw]) -> str:
@@ -62,8 +52,12 @@ def scope(study: Study) -> str:
 
 
 def conclusion(study: Study) -> list[str]:
-    """Which method suits these data, and why. The first paragraph is the answer."""
     verdict = study.verdicts[ALL]
+    if verdict.best and not verdict.chosen:
+        return [
+            "No method can be recommended: none is shown to rank these patients better than chance.",
+            "Collect more years, and check that the inputs and the outcome are those of the same patients.",
+        ]
     if not (verdict.chosen and verdict.best):
         causes = flaws_text(min((each.flaws for each in verdict.candidates if each.flaws), key=len))
         return [f"No method can be trusted on these data ({causes}). Collect more years, and check the outcome."]
@@ -71,7 +65,7 @@ def conclusion(study: Study) -> list[str]:
     headline = (
         "The published score suits these data as it is: no update did clearly better."
         if chosen.method == ORIGINAL
-        else f"{_sentence(_named(chosen))} suits these data."
+        else f"{capitalised(_named(chosen))} suits these data."
     )
     return [headline, " ".join(_reasons(study, verdict, chosen, verdict.best))]
 
@@ -79,14 +73,15 @@ def conclusion(study: Study) -> list[str]:
 def _reasons(study: Study, verdict: Verdict, chosen: Candidate, best: Candidate) -> Iterator[str]:
     yield f"Each method had to predict {tested_years(verdict)} ({counted(verdict.deaths, 'death')}) from earlier years."
     if chosen is best:
-        yield f"This one did best (log loss {fixed(chosen.log_loss, 5)})."
+        among = " of those that are not marked" * any(each.flaws and each.excess < 0 for each in verdict.candidates)
+        yield f"This one did best{among} (log loss {fixed(chosen.log_loss, 5)})."
     else:
         yield (
-            f"{_sentence(_named(best))} did best, but by no more than chance (log loss {fixed(best.log_loss, 5)} "
+            f"{capitalised(_named(best))} did best, but by no more than chance (log loss {fixed(best.log_loss, 5)} "
             f"against {fixed(chosen.log_loss, 5)}), and this one is simpler."
         )
     sound = {each.method for each in verdict.candidates if not each.flaws}
-    if simpler := [_NAMES[each] for each in SIMPLEST_FIRST[: SIMPLEST_FIRST.index(chosen.method)] if each in sound]:
+    if simpler := [in_words(each) for each in SIMPLEST_FIRST[: SIMPLEST_FIRST.index(chosen.method)] if each in sound]:
         yield f"These simpler ones did clearly worse than the best: {', '.join(simpler)}."
     if chosen.method != ORIGINAL and study.start.is_published:
         published = verdict.candidates[0]
@@ -95,8 +90,8 @@ def _reasons(study: Study, verdict: Verdict, chosen: Candidate, best: Candidate)
             f"For every 100 deaths, the published score expected {before}, and this update {after}. "
             f"The AUC was {fixed(published.auc, 3)} before, and {fixed(chosen.auc, 3)} after."
         )
-    if verdict.deaths < _FEWEST_TO_JUDGE:
-        yield f"With under {_FEWEST_TO_JUDGE} deaths to test on, chance has a large part in this choice."
+    if verdict.deaths < ENOUGH_TO_BE_PRECISE:
+        yield f"With under {ENOUGH_TO_BE_PRECISE} deaths to test on, chance has a large part in this choice."
 
 
 def _ratio(study: Study, verdict: Verdict, candidate: Candidate) -> str:
@@ -144,10 +139,10 @@ def _centres(study: Study) -> Iterator[str]:
     if whole := study.whole_period:
         for side, word in _SIDES.items():
             if names := whole.comparison.outliers(side):
-                yield f"Over the whole period, at equal risk, {word} died than on average at: {', '.join(names)}."
+                yield f"Over the whole period, at equal risk, {word} died than on average at: {listed(names)}."
         if not any(each.outlier for each in whole.comparison.centres):
             yield "Over the whole period, no centre stood out from the average."
-    if yearly := [each for each in study.benchmarks if each is not whole]:
+    if yearly := [each for each in study.benchmarks if each is not whole and not each.flaws]:
         centres = (centre for each in yearly for centre in each.comparison.centres)
         ranked = Counter((each.centre, each.outlier) for each in centres if each.outlier).most_common()
         said = "; ".join(f"{centre} was {side} in {number}" for (centre, side), number in ranked[:_MOST_NAMED])
@@ -165,11 +160,7 @@ def next_step(study: Study) -> str | None:
 
 def _named(candidate: Candidate) -> str:
     window = candidate.window
-    return _NAMES[candidate.method] + (f" on {'one year' if window == 1 else f'{window} years'}" if window else "")
-
-
-def _sentence(text: str) -> str:
-    return text[0].upper() + text[1:]
+    return in_words(candidate.method) + (f" on {'one year' if window == 1 else f'{window} years'}" if window else "")
 
 
 def tested_years(verdict: Verdict) -> str:

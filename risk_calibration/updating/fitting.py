@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
+from risk_calibration.gaps import often_in, refuse_unrecorded_deaths, with_shares
 from risk_calibration.models import other_outcome
-from risk_calibration.predictions import Predictions, Years
-from risk_calibration.reports.numbers import counted
+from risk_calibration.periods import Years, in_years, period_of
+from risk_calibration.reports.numbers import capitalised, counted
 from risk_calibration.sample import NO_LABEL, Incomplete, Sample
 from risk_calibration.solver import Mask, one_thread
 from risk_calibration.updating import subgroups
 from risk_calibration.updating.bayes import Bayes
 from risk_calibration.updating.held_out import Performance, performance
-from risk_calibration.updating.methods import ORIGINAL, Refit
+from risk_calibration.updating.methods import ORIGINAL, Refit, in_words
 from risk_calibration.updating.patients import Pool
 from risk_calibration.updating.refusals import (
     DEATHS_PER_COEFFICIENT,
@@ -23,7 +26,6 @@ from risk_calibration.updating.refusals import (
 )
 from risk_calibration.updating.result import Updated
 from risk_calibration.updating.starts import by_name, factors_of, has_factors, start_of
-from risk_calibration.updating.years import in_years
 from risk_scores.design import INTERCEPT
 from risk_scores.errors import InputError, unknown_name
 from risk_scores.local import Method, Subgroup
@@ -56,7 +58,9 @@ def update(
     if only:
         only = subgroups.one_of(labelled, only)
         sample = sample.where(labelled[only])
+    unfollowed = list(_unfollowed(sample, "year", *["subgroup"] * subgroup_as_variable))
     sample = sample.for_fitting(incomplete)
+    refuse_unrecorded_deaths(sample)
 
     start, factors, effects = start_of(sample), factors_of(sample), {}
     if subgroup_as_variable:
@@ -89,7 +93,7 @@ def update(
         score=sample.score,
         outcome=sample.outcome_name,
         method=chosen,
-        period=Predictions(sample).years,
+        period=period_of(sample),
         subgroup=only,
         rows=pool.everyone.size,
         deaths=pool.everyone.dead,
@@ -105,7 +109,11 @@ def update(
             *[_READY_TOTALS] * (not has_factors(sample)),
             *_notes(refit, chosen, fixed_terms, is_default=not asked),
         ),
-        cautions=(*_cautions(refit, chosen, reversed_terms, held_out), *_subgroup_cautions(labelled, only)),
+        cautions=(
+            *_cautions(refit, chosen, reversed_terms, held_out),
+            *unfollowed,
+            *_subgroup_cautions(labelled, only),
+        ),
     )
     return replace(found, cautions=(*found.cautions, *_for_the_card(found)))
 
@@ -146,15 +154,21 @@ def _notes(refit: Refit, method: Method, fixed_terms: tuple[str, ...], *, is_def
 def _cautions(refit: Refit, method: Method, reversed_terms: tuple[str, ...], held_out: Performance) -> Iterator[str]:
     if reversed_terms:
         yield f"The sign was reversed, against the published score, for: {', '.join(reversed_terms)}."
-    if held_out.intercept_did_better:
-        yield f"The intercept update would have done better than {method} on held-out rows, by log loss."
-    if held_out.lost_to(held_out.original):
-        yield "The published score, left as it is, did better than this update on held-out rows, by log loss."
+    for rival in held_out.lost_to:
+        yield f"{capitalised(in_words(rival))} would have done better than {method} on held-out rows, by log loss."
+    if held_out.updated.can_judge and not held_out.updated.beats_chance:
+        yield "On held-out rows, this update is not shown to rank patients better than chance."
     if method is Method.BAYES and refit.patients.events < deaths_to_revise(refit):
         yield (
             f"There are {rarer_outcome(refit)} for {refit.varies.sum()} coefficients. Below {DEATHS_PER_COEFFICIENT} "
             f"for each, {default_method(refit)} is the safer method."
         )
+
+
+def _unfollowed(sample: Sample, *groupings: str) -> Iterator[str]:
+    for grouping in groupings:
+        if shares := often_in(sample, grouping, np.isnan(sample.outcome)):
+            yield f"The outcome is often empty in {with_shares(shares)}. Leaving those rows out inflates mortality."
 
 
 def _subgroup_cautions(labelled: dict[str, Mask], only: str | None) -> Iterator[str]:

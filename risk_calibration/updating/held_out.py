@@ -1,22 +1,22 @@
 """How a method does on rows that it was not fitted to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from risk_calibration.documents import as_json
-from risk_calibration.measures import Measures, Tally, measure, tally
-from risk_calibration.solver import Floats, Indices
+from risk_calibration.measures import ENOUGH_TO_BE_PRECISE, Measures, measure
+from risk_calibration.solver import Indices
 from risk_calibration.updating.bayes import Bayes
 from risk_calibration.updating.methods import ORIGINAL, Refit, Start
-from risk_calibration.updating.patients import Patients, Pool
+from risk_calibration.updating.patients import Patients, Pool, tally_under
 from risk_scores.assessment import Json
 from risk_scores.local import Method
 
 _FOLDS = 5
-_DEATHS_TO_TEST_ON = 100
-"""The usual least for an external validation. The years before need as many."""
+_RIVALS = {ORIGINAL: "published", Method.INTERCEPT: "intercept_update", Method.RECALIBRATION: "recalibration"}
+"""The simplest first, each with its key in the file."""
 
 
 class Split(NamedTuple):
@@ -29,10 +29,8 @@ class Performance(NamedTuple):
     """None for cross-validation."""
 
     updated: Measures
-    intercept: Measures | None
-    """The intercept update on the same rows, if it is another method that the score allows."""
-
-    original: Measures | None
+    rivals: Mapping[str, Measures]
+    """On the same rows: the published score, and the simpler updates that the score allows."""
 
     @property
     def held_out(self) -> str:
@@ -41,21 +39,17 @@ class Performance(NamedTuple):
         return f"fitted on the years before {self.test_year} and tested on {self.test_year}"
 
     @property
-    def intercept_did_better(self) -> bool:
-        return self.lost_to(self.intercept)
-
-    def lost_to(self, rival: Measures | None) -> bool:
-        """In log loss, by more than rounding: a closed test may end in that very model."""
-        ours, theirs = self.updated.log_loss, rival.log_loss if rival else None
-        return ours is not None and theirs is not None and theirs < ours - 1e-10
+    def lost_to(self) -> list[str]:
+        """The rivals with a lower log loss, by more than rounding: a closed test may end in that very model."""
+        ours = self.updated.log_loss or 0
+        return [name for name, rival in self.rivals.items() if (rival.log_loss or 0) < ours - 1e-10]
 
     def as_json(self) -> Json:
-        others = {"intercept_update": self.intercept, "published": self.original}
         return {
             "held_out": self.held_out,
             **brief(self.updated),
-            **{name: brief(measures) for name, measures in others.items() if measures},
-            "intercept_did_better": self.intercept_did_better,
+            **{_RIVALS[name]: brief(measures) for name, measures in self.rivals.items()},
+            "intercept_did_better": Method.INTERCEPT in self.lost_to,
         }
 
 
@@ -70,22 +64,15 @@ def performance(start: Start, pool: Pool, years: Indices | None, method: Method,
     if years is not None:
         last = int(years.max())
         by_time = Split(pool.where(years < last), pool.where(years == last))
-        if min(part.events for part in by_time) >= _DEATHS_TO_TEST_ON:
+        if min(part.events for part in by_time) >= ENOUGH_TO_BE_PRECISE:
             test_year, splits = last, [by_time]
     refits = [(Refit(start, fitted_on, bayes), tested_on) for fitted_on, tested_on in splits or _folds(pool.everyone)]
 
     def measured(name: str) -> Measures:
-        return measure(_pooled([(tested_on, refit.by(name).coefficients) for refit, tested_on in refits]))
+        return measure(tally_under((tested_on, refit.by(name).coefficients) for refit, tested_on in refits))
 
-    has_rival = start.is_published and method is not Method.INTERCEPT
-    intercept = measured(Method.INTERCEPT) if has_rival else None
-    return Performance(test_year, measured(method), intercept, measured(ORIGINAL) if start.is_published else None)
-
-
-def _pooled(predictions: Sequence[tuple[Patients, Floats]]) -> Tally:
-    """Several sets of patients, each under its own coefficients."""
-    parts = ((each.log_odds(coefficients), each.deaths, each.counts) for each, coefficients in predictions)
-    return tally(*map(np.concatenate, zip(*parts, strict=True)))
+    rivals = {name: measured(name) for name in _RIVALS if name != method and name in start.models}
+    return Performance(test_year, measured(method), rivals)
 
 
 def _folds(patients: Patients) -> Iterator[Split]:

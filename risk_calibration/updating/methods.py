@@ -16,7 +16,25 @@ from risk_scores.local import Method
 ORIGINAL = "original"
 """Stands beside the methods for the published score, left as it is."""
 
+_IN_WORDS: dict[str, str] = {
+    ORIGINAL: "the published score",
+    Method.INTERCEPT: "the intercept update",
+    Method.RECALIBRATION: "recalibration",
+    Method.REVISION: "revision",
+    Method.SHRINKAGE: "revision with shrinkage",
+    Method.CLOSED_TEST: "the closed test",
+    Method.BAYES: "Bayesian updating",
+}
 _ALPHA = 0.05
+
+
+def in_words(model: str) -> str:
+    return _IN_WORDS[model]
+
+
+def short_name(model: str) -> str:
+    """For a table or a legend. A method is named as `--method` takes it."""
+    return "published" if model == ORIGINAL else str(model)
 
 
 class Start(NamedTuple):
@@ -33,6 +51,11 @@ class Start(NamedTuple):
     def methods(self) -> tuple[Method, ...]:
         """Points have no published slope for an intercept update to keep."""
         return tuple(method for method in Method if self.is_published or method is not Method.INTERCEPT)
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        """The methods, after the published score if it gives a probability."""
+        return (*[ORIGINAL] * self.is_published, *map(str, self.methods))
 
     def named(self, chosen: Mask) -> list[str]:
         return [term for term, is_chosen in zip(self.terms, chosen, strict=True) if is_chosen]

@@ -1,11 +1,12 @@
 """Patients with equal factors, merged. Every fit and every measure then costs what the distinct rows cost."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from risk_calibration.measures import Tally, tally
 from risk_calibration.solver import Floats, Indices, Mask, log_likelihood, merge_equal
 
 type Factors = Sequence[NDArray[Any]]
@@ -43,6 +44,12 @@ class Patients(NamedTuple):
     def recounted(self, deaths: Floats, counts: Floats) -> Patients:
         present = counts > 0
         return Patients(self.columns.compress(present, axis=1), deaths[present], counts[present])
+
+
+def tally_under(models: Iterable[tuple[Patients, Floats]]) -> Tally:
+    """Sets of patients together, each under its own coefficients."""
+    parts = ((each.log_odds(coefficients), each.deaths, each.counts) for each, coefficients in models)
+    return tally(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Pool(NamedTuple):

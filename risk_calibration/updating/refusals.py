@@ -3,12 +3,13 @@
 from enum import StrEnum
 
 from risk_calibration.distributions import Z
+from risk_calibration.measures import FEWEST_TO_JUDGE
+from risk_calibration.predictions import CHECK_DEATH
 from risk_calibration.reports.numbers import counted
 from risk_calibration.updating.methods import ORIGINAL, Refit
 from risk_scores.errors import InputError
 from risk_scores.local import Method
 
-FEWEST_DEATHS = 10
 DEATHS_PER_COEFFICIENT = 10
 
 
@@ -48,7 +49,7 @@ def flaws(refit: Refit, method: str) -> list[Flaw]:
     # An intercept update keeps the score's order, so only a slope that is clearly negative stands against it.
     doubt = Z * line["slope_se"] if method == Method.INTERCEPT else 0
     found = {
-        Flaw.FEW_DEATHS: events < FEWEST_DEATHS,
+        Flaw.FEW_DEATHS: events < FEWEST_TO_JUDGE,
         Flaw.BACKWARDS: line["slope"] + doubt < 0,
         Flaw.FEW_DEATHS_PER_COEFFICIENT: is_revised and events < deaths_to_revise(refit),
         Flaw.SEPARATION: is_revised and bool(refit.separated_terms),
@@ -66,13 +67,13 @@ def refuse_if_flawed(refit: Refit, method: Method) -> None:
     there_are = f"these {counted(patients.size, 'row')} hold {rarer_outcome(refit)}"
     if Flaw.FEW_DEATHS in found:
         raise InputError(
-            f"No update can rest on fewer than {FEWEST_DEATHS} deaths, or as few survivors, and {there_are}. "
+            f"No update can rest on fewer than {FEWEST_TO_JUDGE} deaths, or as few survivors, and {there_are}. "
             "Take more years."
         )
     if Flaw.BACKWARDS in found:
         raise InputError(
-            "The higher the score's risk, the fewer of these patients died. Check that the outcome column marks "
-            f"deaths and not survivors: it gives {counted(patients.dead, 'death')} in {counted(patients.size, 'row')}."
+            "The higher the score's risk, the fewer of these patients died: the outcome gives "
+            f"{counted(patients.dead, 'death')} in {counted(patients.size, 'row')}. {CHECK_DEATH}"
         )
     causes = " ".join(_cause(refit, flaw) for flaw in found)
     subject = "The closed test ends in a revision, which" if _ends_in_revision(refit, method) else method.capitalize()

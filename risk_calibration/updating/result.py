@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from risk_calibration.files import write_text
-from risk_calibration.predictions import Years, period_text
+from risk_calibration.periods import Years, period_text
 from risk_calibration.reports.blocks import Table
 from risk_calibration.reports.numbers import count, counted, fixed, signed
 from risk_calibration.updating.held_out import Performance
+from risk_calibration.updating.methods import short_name
 from risk_scores.assessment import Json
 from risk_scores.declaration import Score
 from risk_scores.design import INTERCEPT
@@ -99,13 +100,13 @@ class Updated:
         yield Table("Coefficients, in log odds", ("Term", "Published", "Local", ""), rows, rest)
 
         held = self.performance
-        models = {"published": held.original, "intercept": held.intercept} | {self.method.value: held.updated}
+        models = {**held.rivals, self.method: held.updated}
         yield Table(
             f"On held-out rows: {held.held_out}",
             ("Model", "Deaths", "Expected", "AUC", "In the large", "Slope", "Log loss"),
             [
                 (
-                    name,
+                    short_name(name),
                     count(m.deaths),
                     count(m.expected),
                     fixed(m.auc, 3),
@@ -114,6 +115,5 @@ class Updated:
                     fixed(m.log_loss, 5),
                 )
                 for name, m in models.items()
-                if m
             ],
         )

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from risk_calibration.models import Named, models_of
-from risk_calibration.predictions import Predictions, Years, read_predictions
+from risk_calibration.periods import Years
+from risk_calibration.predictions import Predictions, read_predictions
 from risk_calibration.sample import Layout
 from risk_calibration.solver import one_thread
 from risk_calibration.tables import Source, as_frame, find_column

@@ -11,7 +11,7 @@ from risk_calibration.validation.pairs import Paired
 from risk_calibration.validation.results import Result, Scenario, Validated
 
 type Cells = Mapping[str, Callable[[Measures], str]]
-type Named = Sequence[tuple[str, Measures]]
+type Labelled = Sequence[tuple[str, Measures]]
 
 _three, _four = partial(fixed, decimals=3), partial(fixed, decimals=4)
 _RANGES = {"left out": "complete rows", "low": "low ends", "high": "high ends"}
@@ -61,13 +61,13 @@ FURTHER: Cells = {
 }
 
 
-def _lines(cells: Cells, named: Named) -> list[list[str]]:
+def _lines(cells: Cells, named: Labelled) -> list[list[str]]:
     """A line for each measure, less those that none of them has."""
     lines = ([heading, *(show(found) for _, found in named)] for heading, show in cells.items())
     return [line for line in lines if set(line[1:]) != {NONE}]
 
 
-def listing(caption: str, heading: str, named: Named, cells: Cells) -> Table:
+def listing(caption: str, heading: str, named: Labelled, cells: Cells) -> Table:
     """A row for each set of measures."""
     header, *rows = zip([heading, *(name for name, _ in named)], *_lines(cells, named), strict=True)
     return Table(f"{caption}: further measures" if cells is FURTHER else caption, header, rows)
@@ -79,7 +79,7 @@ def scenario_name(scenario: Scenario, result: Result) -> str:
     return ", ".join(filter(None, parts))
 
 
-def scenarios_of(results: Iterable[tuple[str, Result]]) -> Named:
+def scenarios_of(results: Iterable[tuple[str, Result]]) -> Labelled:
     return [
         (": ".join(filter(None, (name, scenario_name(each, result)))), each.measures)
         for name, result in results

@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 
-from risk_calibration.measures import FEWEST_TO_JUDGE, Interval, Measures
+from risk_calibration.measures import ENOUGH_TO_BE_PRECISE, FEWEST_TO_JUDGE, Interval, Measures
+from risk_calibration.predictions import CHECK_DEATH
 from risk_calibration.reports.numbers import count, counted, fixed, percent, with_interval
 from risk_calibration.validation.pairs import Difference, Paired
 from risk_calibration.validation.results import Result, Validated
-
-_ENOUGH = 100  # of each outcome, for a precise validation (Vergouwe 2005)
 
 
 def conclusion(scores: Sequence[Validated], shared: Sequence[Paired]) -> Iterator[str]:
@@ -17,10 +16,13 @@ def conclusion(scores: Sequence[Validated], shared: Sequence[Paired]) -> Iterato
     for each in scores:
         found = each.overall.measures
         if found.is_backwards:
+            yield f"{each.name} ranks patients backwards here, with an AUC of {_area(found)}. {CHECK_DEATH}"
+        elif found.can_judge and not found.beats_chance:
             yield (
-                f"{each.name} ranks patients backwards here, with an AUC of {_area(found)}. Check which value of "
-                f"{each.predictions.sample.outcome_name} means death, and name it with --death."
+                f"{each.name} is not shown to rank patients better than chance here, with an AUC of {_area(found)}"
+                f"{_basis(each.overall)}. Check that its inputs and the outcome are those of the same patients."
             )
+            yield _verdict(each)
         elif len(scores) > 1:
             yield _verdict(each) + (f" Its AUC is {_area(found)}{_basis(each.overall)}." if found.can_judge else "")
         else:
@@ -164,5 +166,5 @@ def _gaps(score: Validated) -> Iterator[str]:
             )
         else:
             yield f"{opening}, left out of every measure."
-    if 0 < min(found.deaths, found.n - found.deaths) < _ENOUGH:
-        yield f"A precise validation takes about {_ENOUGH} deaths and as many survivors, so mind the intervals."
+    if 0 < min(found.deaths, found.n - found.deaths) < ENOUGH_TO_BE_PRECISE:
+        yield f"A precise validation takes about {ENOUGH_TO_BE_PRECISE} of each outcome, so mind the intervals."

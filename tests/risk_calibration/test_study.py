@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 from risk_calibration.sample import Layout, read_sample
 from risk_calibration.study import study, wording
-from risk_calibration.study.report import study_report
 from risk_calibration.updating import Method, update
 from risk_scores import InputError
 from tests.support.commands import periop
@@ -61,14 +60,14 @@ def test_a_fit_that_update_refuses_is_made_and_marked_and_never_chosen():
 def test_with_too_few_deaths_for_any_method_none_is_recommended():
     found = study(made_up(200, years=4, intercept=-4.5))
     assert found.verdicts["all"].chosen is None
-    assert wording.conclusion(found)[0].startswith("No method can be trusted")
+    assert found.conclusion[0].startswith("No method can be trusted")
 
 
 def test_a_missing_year_is_never_bridged():
     sample = made_up(5000, years=5)
     found = study(sample.where(sample.groups["year"] != 2022))
     assert [tuple(case.window) for case in found.cases] == [(1, 2021), (1, 2024)]
-    assert "too few years in a row for a window of 3" in " ".join(found.notes)
+    assert "too few years in a row for a window of 3" in " ".join(found.cautions)
     with pytest.raises(InputError, match="2 years in a row"):
         study(sample.where(sample.groups["year"] % 2 == 0))
 
@@ -84,7 +83,7 @@ def test_the_smallest_table_gives_a_whole_result_or_a_refusal(seed, rows, interc
             study(sample)
     else:
         found = study(sample)
-        assert json.dumps([found.as_json(), wording.conclusion(found), *wording.findings(found)], allow_nan=False)
+        assert json.dumps([found.as_json(), found.conclusion, *wording.findings(found)], allow_nan=False)
 
 
 def test_points_with_no_equation_are_studied_by_the_methods_that_give_them_a_probability():
@@ -94,7 +93,7 @@ def test_points_with_no_equation_are_studied_by_the_methods_that_give_them_a_pro
     found = study(read_sample(table, "chae-1week", "died", year="year", layout=Layout(points="total")))
     assert list(found.cases[0].trials) == ["recalibration", "revision", "shrinkage", "closed-test", "bayes"]
     assert found.verdicts["all"].chosen.method == "recalibration"
-    assert study_report(found).count("<img") == 2
+    assert found.report().count("<img") == 2
 
 
 def test_the_command_ends_with_the_method_and_its_report_opens_with_it(tmp_path):
@@ -135,4 +134,4 @@ def test_a_row_with_no_centre_is_studied_but_not_compared():
     found = study(of_registry(table, subgroup=None, centre="centre"), years=(2023, 2024))
     compared = found.whole_period.comparison.centres
     assert found.rows - sum(each.n for each in compared) == table.filter(pl.col("year") > 2022)["centre"].null_count()
-    assert "not compared" in " ".join(found.notes)
+    assert "not compared" in " ".join(found.cautions)

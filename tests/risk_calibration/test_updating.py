@@ -70,7 +70,7 @@ def test_the_closed_test_never_ends_in_a_revision_on_too_few_deaths():
 
 @every_method
 def test_a_column_of_survivors_is_not_taken_for_deaths(method):
-    with pytest.raises(InputError, match="marks deaths and not survivors"):
+    with pytest.raises(InputError, match="which value of the outcome means death"):
         update(made_up(2000, intercept=2, a=-0.5, b=-1, c=-0.8), method)
 
 

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand, TyperGroup, TyperOption
+from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 from typer.models import CommandInfo
 
 from cds_service.extras import DISTRIBUTION
@@ -48,20 +48,26 @@ _ROLES = {
 _MODULES = {name: module for commands in _ROLES.values() for name, (module, _) in commands.items()}
 
 
-class _BareSwitches:
+class _PlainHelp:
     def get_params(self, ctx: Any) -> list[Any]:
-        """Help shows a switch as `--json`. With `<bool>` after it, it would seem to take a value."""
+        """Help shows no Python type: `<list[Path]>` tells a user nothing, and `--json <bool>` seems to take a value."""
         parameters: list[Any] = super().get_params(ctx)  # type: ignore[misc]
         for each in parameters:
             if isinstance(each, TyperOption) and each.is_flag:
                 each.metavar = ""
+            elif isinstance(each, TyperArgument):
+                each.display_type_rich = lambda ctx: None  # type: ignore[method-assign]
         return parameters
 
 
-class _Command(_BareSwitches, TyperCommand): ...
+class _Command(_PlainHelp, TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        """`PATH...` as the manual writes it, for Typer's `{PATH...}...`."""
+        arguments = (each for each in self.params if isinstance(each, TyperArgument))
+        return ["[OPTIONS]", *(str(each.metavar) if each.required else f"[{each.metavar}]" for each in arguments)]
 
 
-class _Group(_BareSwitches, TyperGroup): ...
+class _Group(_PlainHelp, TyperGroup): ...
 
 
 def _print_version(is_asked: bool) -> None:

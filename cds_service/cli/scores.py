@@ -23,7 +23,7 @@ commands = typer.Typer()
 
 @commands.command()
 def scores(
-    name: Annotated[str | None, typer.Argument(metavar="[SCORE]", help="A score, or a derived one's file.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="SCORE", help="A score, or a derived one's file.")] = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print the Markdown itself.")] = False,
 ) -> None:
     """List the scores, or one score's facts and inputs."""
@@ -68,7 +68,9 @@ def score(
     In a table, every empty cell is unknown.
     """
     values = values or []
-    is_table = len(values) == 1 and _names_a_table(values[0], out)
+    is_table = bool(values) and all(_names_a_table(each, out) for each in values)
+    if is_table and len(values) > 1:
+        raise InputError(f"Name one table at a time, and not {len(values)}.")
     given = {} if is_table else options.pairs(values, f"name=value. `periop scores {name}` lists the inputs")
     declared = options.find_score(name, given.pop("equation", equation))
     local = options.find_update(update, declared) if update else None

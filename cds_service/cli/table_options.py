@@ -29,6 +29,13 @@ def _reading(name: str, metavar: str, text: str) -> object:
     return typer.Option(name, metavar=metavar, help=text, rich_help_panel=_READING)
 
 
+def _not_a_document(report: Path | None) -> Path | None:
+    """HTML under such a name would not open."""
+    if report and report.suffix.lower() in {".pdf", ".doc", ".docx", ".xlsx", ".pptx"}:
+        raise InputError(f"A report is HTML. Name it {report.with_suffix('.html')}; a browser can print it as a PDF.")
+    return report
+
+
 Table = Annotated[Path, typer.Argument(metavar="TABLE", help="A .csv or .tsv (also .gz), .xlsx or .parquet file.")]
 ScoreName = Annotated[str, typer.Option("--score", metavar="SCORE", help="A score's name, or a derived score's file.")]
 Equation = Annotated[str | None, typer.Option("--equation", metavar="NAME", help="One of SAPS 3's regional equations.")]
@@ -38,7 +45,10 @@ Year = Annotated[str | None, typer.Option("--year", metavar="COLUMN", help="Year
 Years = Annotated[str | None, typer.Option("--years", metavar="FIRST-LAST", help="Use only these years, or one year.")]
 Centre = Annotated[str | None, typer.Option("--centre", "--center", metavar="COLUMN", help="The hospital or unit.")]
 Subgroup = Annotated[str | None, typer.Option("--subgroup", metavar="COLUMN", help="The kind of operation.")]
-Report = Annotated[Path | None, typer.Option("--report", metavar="FILE", help="Write a report, as one HTML file.")]
+Report = Annotated[
+    Path | None,
+    typer.Option("--report", metavar="FILE", callback=_not_a_document, help="Write a report, as one HTML file."),
+]
 IncompleteRule = Annotated[
     Rule | None,
     typer.Option("--incomplete", help="For rows whose result is a range: keep complete rows only, or take one end."),

@@ -37,7 +37,7 @@ def validate(
         ),
     ],
     outcome: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Who died. Default: the column that the score is bound to.")
+        str | None, typer.Option(metavar="COLUMN", help="Who died. Default: the score's own column of a cohort.")
     ] = None,
     subgroup: options.Subgroup = None,
     centre: options.Centre = None,

@@ -36,7 +36,12 @@ def test_help_groups_the_commands_by_role():
     text = periop("--help").out
     order = [text.index(each) for each in ("For clinicians", "│ score ", "For analysts", "│ validate ")]
     assert order == sorted(order)
-    assert "<bool>" not in text + periop("score", "--help").out
+
+
+def test_help_writes_arguments_as_the_manual_does_with_no_python_type():
+    text = "".join(periop(*each, "--help").out for each in ([], ["assess"], ["scores"], ["validate"]))
+    assert re.findall(r"\[OPTIONS\] (\S+)", text) == ["COMMAND", "PATH...", "[SCORE]", "TABLE"]
+    assert not re.search(r"<(bool|str|path|list)", text)
 
 
 def test_the_version_is_the_installed_one_and_help_has_its_short_form():
@@ -72,6 +77,8 @@ def test_on_a_plain_install_each_command_has_its_help_and_says_which_extra_it_ne
         (["scor"], "Did you mean 'score'"),
         (["--", "score", "x"], "no score"),
         (["score", "s-mpm", "asa=3", "--out", "a.csv"], "go with a table"),
+        (["score", "s-mpm", "a.csv", "b.csv", "--out", "c.csv"], "one table at a time"),
+        (["validate", *TABLE, "--report", "audit.PDF"], "Name it audit.html"),
     ],
 )
 def test_a_mistake_is_never_a_quiet_success(arguments, said):

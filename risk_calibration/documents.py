@@ -1,8 +1,13 @@
 """Results as the plain values that JSON holds."""
 
+import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from risk_calibration.files import write_text
+from risk_scores.assessment import Json
 
 
 def as_json(value: Any) -> Any:
@@ -17,3 +22,7 @@ def as_json(value: Any) -> Any:
         case list() | tuple():
             return [as_json(each) for each in value]
     return value
+
+
+def save_json(path: str | Path, document: Json) -> None:
+    write_text(Path(path), json.dumps(document, indent=2, ensure_ascii=False) + "\n")

@@ -24,6 +24,10 @@ FEWEST_TO_JUDGE = 10
 ENOUGH_TO_BE_PRECISE = 100
 """Of patients with each outcome, in a validation (Vergouwe 2005)."""
 
+DEATHS_PER_COEFFICIENT = 10
+"""What a regression with no prior needs, or its coefficients come out too extreme."""
+
+_IN_BRIEF = ("n", "deaths", "auc", "auc_ci", "aupr", "citl", "slope", "oe", "brier", "log_loss")
 _TENTHS = np.arange(11) / 10
 
 
@@ -129,16 +133,6 @@ def line_fit(rows: Tally) -> Fit | None:
     start = np.array([0.0, float(np.abs(rows.log_odds).max() < 20)])  # a bare total can be far from any log odds
     fit = fit_logistic(x, rows.deaths, rows.counts, start=start)
     return fit if fit.converged and not fit.aliased.any() else None
-
-
-def citl(rows: Tally) -> float | None:
-    """Calibration-in-the-large, in log odds: below 0 where the predictions are too high."""
-    return _estimate(intercept_fit(rows))[0]
-
-
-def slope(rows: Tally) -> float | None:
-    """The calibration slope: below 1 where the predictions are too extreme."""
-    return _estimate(line_fit(rows))[0]
 
 
 def _estimate(fit: Fit | None) -> tuple[float, float, Interval] | tuple[None, None, None]:
@@ -250,6 +244,10 @@ class Measures:
 
     def as_json(self) -> Json:
         return {name: as_json(value) for name, value in vars(self).items()}
+
+    def in_brief(self) -> Json:
+        """What a file keeps of a test on held-out rows."""
+        return {name: as_json(getattr(self, name)) for name in _IN_BRIEF}
 
 
 def measure(rows: Tally) -> Measures:

@@ -17,7 +17,7 @@ from risk_scores.errors import InputError
 
 if TYPE_CHECKING:
     from risk_calibration.deriving import Derivation
-    from risk_calibration.deriving.plan import Progress
+    from risk_calibration.progress import Progress
 
 commands = typer.Typer()
 
@@ -95,7 +95,7 @@ def derive(
             population=population,
         )
         derivation = deriving.derive(table, outcome, plan, death=death, sheet=sheet, progress=progress)
-        derivation.write(out)
+        derivation.save(out)
         if report:
             progress("Drawing the report")
             write_text(report, derivation.report())
@@ -138,14 +138,14 @@ def _shown_progress() -> Iterator[Progress]:
 
 def _print(derivation: Derivation, out: Path, report: Path | None) -> None:
     from cds_service.cli.terminal import print_table, say
-    from risk_calibration.deriving import summary
+    from risk_calibration.deriving import tables, wording
 
-    say(*summary.conclusion(derivation))
-    print_table(summary.points_table(derivation))
-    print_table(summary.held_out_table(derivation))
-    if derivation.choice and derivation.choice.days:
-        print_table(summary.sets_table(derivation, derivation.choice.days))
+    say(*derivation.conclusion)
+    print_table(tables.points_table(derivation))
+    print_table(tables.held_out_table(derivation))
+    if derivation.selection and derivation.selection.days:
+        print_table(tables.sets_table(derivation, derivation.selection.days))
     if derivation.left_out:
-        print_table(summary.left_out_table(derivation))
+        print_table(tables.left_out_table(derivation))
     say(*(f"Caution: {each}" for each in derivation.cautions))
-    say(f"Wrote {out}{f' and {report}' if report else ''}. {summary.on_the_card(derivation)}")
+    say(f"Wrote {out}{f' and {report}' if report else ''}. {wording.on_the_card(derivation)}")

@@ -14,10 +14,6 @@ from risk_calibration.sample import Sample
 
 _FEW_CENTRES = 5
 _MOST_DESCRIBED = 5
-NO_VERDICT = (
-    "An outlier is a reason to look closer, and no verdict on care. Chance, differences in coding and risks that the "
-    "score does not see all make outliers."
-)
 
 
 def conclusion(comparison: Comparison, event: str) -> Iterator[str]:
@@ -58,7 +54,10 @@ def cautions(comparison: Comparison) -> Iterator[str]:
     if silent := [each.centre for each in centres if not each.observed and each.expected_at_average >= FEWEST_TO_JUDGE]:
         yield f"No death at all is recorded at {listed(silent)}. Check that outcomes are entered there."
     if any(each.outlier for each in centres):
-        yield NO_VERDICT
+        yield (
+            "An outlier is a reason to look closer, and no verdict on care. Chance, differences in coding and "
+            "risks that the score does not see all make outliers."
+        )
     if len(comparison.centres) < _FEW_CENTRES:
         yield f"The spread between only {len(comparison.centres)} centres is poorly known, and so are the intervals."
 

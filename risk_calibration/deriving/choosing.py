@@ -10,8 +10,8 @@ import numpy as np
 
 from risk_calibration.deriving.columns import Column
 from risk_calibration.deriving.models import BOOSTING, candidates
-from risk_calibration.deriving.plan import Progress
 from risk_calibration.deriving.trials import Folds, Shap, Trial, best, losses
+from risk_calibration.progress import Progress
 from risk_calibration.solver import Floats, Indices
 from risk_scores.errors import InputError
 
@@ -20,7 +20,7 @@ NEAR_ENOUGH = 1.05
 """A single day stands for all days if its log loss is no more than this many times theirs."""
 
 MOST_FEATURES = 25
-DEATHS_FOR_A_COEFFICIENT = 5
+FEWEST_PER_COEFFICIENT = 5
 _LEVELLED_OFF = 0.04
 """When two more features add less than this share of the gain, no more are tried."""
 
@@ -48,7 +48,7 @@ class Days(NamedTuple):
         return self.best_day if is_near else self.together
 
 
-class Choice(NamedTuple):
+class Selection(NamedTuple):
     columns: Sequence[Column]
     died: Floats
     """In the order of each trial's risks."""
@@ -82,7 +82,7 @@ class Search:
     seed: int
     progress: Progress
 
-    def choose(self, columns: Sequence[Column], sets: Mapping[str, Sequence[str]]) -> Choice:
+    def choose(self, columns: Sequence[Column], sets: Mapping[str, Sequence[str]]) -> Selection:
         folds, trials = self._compare(columns, "Comparing models")
         days = self._days(ColumnSet("all together", columns, best(trials)), sets) if sets else None
         if days and len(days.chosen.columns) < len(columns):
@@ -96,7 +96,7 @@ class Search:
             self.progress("Ranking features", done, len(columns))
             importances.append(importance)
         ranked = sorted(range(len(columns)), key=lambda place: -importances[place])
-        return Choice(
+        return Selection(
             columns,
             folds.died,
             float(folds.constant_losses.mean()),
@@ -134,7 +134,7 @@ class Search:
         The gain is then measured against that best. Against the model with all columns, a true factor would be lost.
         """
         constant, gains = float(folds.constant_losses.mean()), []
-        most = min(len(ranked), MOST_FEATURES, int(self.died.sum()) // DEATHS_FOR_A_COEFFICIENT)
+        most = min(len(ranked), MOST_FEATURES, int(self.died.sum()) // FEWEST_PER_COEFFICIENT)
         for count in range(1, most + 1):
             self.progress("Finding the fewest features")
             trial = winner if count == len(ranked) else folds.keeping(ranked[:count]).trial(winner.model)

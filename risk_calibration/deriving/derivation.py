@@ -1,7 +1,5 @@
 """What a derivation found, and how its score did on rows that it never saw."""
 
-import json
-import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,14 +7,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from risk_calibration.deriving.cautions import cautions
-from risk_calibration.deriving.choosing import Choice, ColumnSet
+from risk_calibration.deriving import wording
+from risk_calibration.deriving.choosing import ColumnSet, Selection
 from risk_calibration.deriving.material import Material
 from risk_calibration.deriving.plan import LeftOut, Plan
 from risk_calibration.deriving.points import Points
 from risk_calibration.deriving.trials import Trial, best
-from risk_calibration.documents import as_json
-from risk_calibration.files import write_text
+from risk_calibration.documents import as_json, save_json
 from risk_calibration.measures import Measures, Tally, auc, measure, tally
 from risk_calibration.solver import Floats, Mask
 from risk_calibration.tables import score_rows
@@ -25,7 +22,7 @@ from risk_scores.declaration import Score
 from risk_scores.equations import Logistic
 from risk_scores.local import DerivedScore
 
-_HEADLINE = ("n", "deaths", "auc", "auc_ci", "aupr", "brier", "log_loss", "citl", "slope", "oe")
+_MOST_STEPS = 18
 
 
 class Tested(NamedTuple):
@@ -75,10 +72,16 @@ class HeldOut(NamedTuple):
     def ranges(self) -> int:
         return self.lowest.measures.n - self.points.measures.n
 
+    def by_steps_of_points(self) -> list[tuple[Floats, Tally]]:
+        """The totals in even steps, each with its rows."""
+        totals, rows = self.totals, self.points.tally
+        step = next(each for each in (1, 2, 5, 10, 20, 50, np.inf) if np.ptp(totals) / each < _MOST_STEPS)
+        groups = (totals // step == each for each in np.unique(totals // step))
+        return [(totals[own], Tally(*(each[own] for each in rows))) for own in groups]
+
     @property
     def performance(self) -> Json:
-        measures = self.points.measures.as_json()
-        return {name: measures[name] for name in _HEADLINE} | {"rows_with_a_range": self.ranges}
+        return self.points.measures.in_brief() | {"rows_with_a_range": self.ranges}
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,7 @@ class Derivation:
     file: DerivedScore
     plan: Plan
     material: Material
-    choice: Choice | None
+    selection: Selection | None
     """Only Chae's method chooses."""
 
     points: Points
@@ -109,7 +112,7 @@ class Derivation:
 
     @property
     def best_model(self) -> str:
-        return best(self.choice.trials).model.family if self.choice else "Unrounded regression"
+        return best(self.selection.trials).model.family if self.selection else "Unrounded regression"
 
     @property
     def left_out(self) -> LeftOut:
@@ -122,16 +125,20 @@ class Derivation:
         spreads = np.array([np.nanmean(np.abs(each - np.nanmean(each))) for each in points])
         return dict(zip(self.features, (spreads / spreads.sum()).tolist(), strict=True))
 
+    @property
+    def conclusion(self) -> list[str]:
+        return wording.conclusion(self)
+
     @cached_property
     def cautions(self) -> list[str]:
-        return list(cautions(self))
+        return list(wording.cautions(self))
 
     def cross_validated_auc(self, trial: Trial) -> float | None:
-        return auc(tally(trial.risks, self.choice.died)) if self.choice else None
+        return auc(tally(trial.risks, self.selection.died)) if self.selection else None
 
-    def write(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | Path) -> None:
         """The score's file. It holds no patient's row."""
-        write_text(Path(path), json.dumps(self.file.to_json(), indent=2, ensure_ascii=False) + "\n")
+        save_json(path, self.file.to_json())
 
     def report(self) -> str:
         """One self-contained HTML page."""
@@ -156,29 +163,30 @@ class Derivation:
             "shares": self.shares,
             "coefficients": {factor.name: factor.coefficients.tolist() for factor in self.points.factors},
             "left_out": self.left_out,
+            "conclusion": self.conclusion,
             "cautions": self.cautions,
             "score": self.file.to_json(),
         }
         if self.points.procedures:
             document["procedures"] = as_json(self.points.procedures)
-        return document | (self._choice_as_json(self.choice) if self.choice else {})
+        return document | (self._selection_as_json(self.selection) if self.selection else {})
 
-    def _choice_as_json(self, choice: Choice) -> Json:
+    def _selection_as_json(self, selection: Selection) -> Json:
         def figures(trial: Trial) -> Json:
             return {"log_loss": trial.log_loss, "auc": self.cross_validated_auc(trial)}
 
         def described(one: ColumnSet) -> Json:
             return {"name": one.name, "columns": [each.name for each in one.columns]} | figures(one.trial)
 
-        shap = np.abs(choice.shap.contributions).mean(axis=0).tolist()
+        shap = np.abs(selection.shap.contributions).mean(axis=0).tolist()
         document = {
-            "constant_log_loss": choice.constant_loss,
-            "models": {each.model.family: figures(each) | dict(each.model.settings) for each in choice.trials},
-            "importances": dict(choice.importances),
-            "mean_absolute_shap": dict(zip((each.name for each in choice.columns), shap, strict=True)),
-            "gains": list(choice.gains),
+            "constant_log_loss": selection.constant_loss,
+            "models": {each.model.family: figures(each) | dict(each.model.settings) for each in selection.trials},
+            "importances": dict(selection.importances),
+            "mean_absolute_shap": dict(zip((each.name for each in selection.columns), shap, strict=True)),
+            "gains": list(selection.gains),
         }
-        if days := choice.days:
+        if days := selection.days:
             document["sets"] = [described(each) for each in (days.first, *days.later, days.together)]
             document["chosen_set"] = days.chosen.name
         return document

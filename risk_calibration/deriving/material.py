@@ -1,5 +1,6 @@
 """From a table and a plan to what a derivation works on: outcomes, a split, and the columns that may be features."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
@@ -11,8 +12,8 @@ import polars as pl
 from risk_calibration.deriving import screening, splitting
 from risk_calibration.deriving.columns import Column, Rows
 from risk_calibration.deriving.plan import LeftOut, Plan
-from risk_calibration.deriving.reading import read_column, read_groups, read_times, refuse_empty
-from risk_calibration.reports.numbers import counted
+from risk_calibration.deriving.reading import TIME_OF_DAY, read_column, read_groups, read_times, refuse_empty
+from risk_calibration.reports.numbers import counted, listed
 from risk_calibration.sample import MOST_EMPTY_OUTCOMES
 from risk_calibration.solver import Floats, Indices, Mask
 from risk_calibration.tables import LINE, column_named, labels, outcomes
@@ -105,15 +106,14 @@ def _split(frame: pl.DataFrame, patients: Indices, died: Floats, plan: Plan) -> 
         _refuse_one_value(name, centres)
         is_held_out = splitting.by_centre(centres, plan.seed)
         names = texts.filter(is_held_out).unique().sort().to_list()
-        more = f" and {len(names) - 12:,} more" if len(names) > 12 else ""
-        return is_held_out, printable(f"{name} {', '.join(names[:12])}{more}")
+        return is_held_out, printable(f"{name} {listed(names)}")
     if name := plan.split_by_time:
         times = read_times(frame, name)
         refuse_empty(frame, name, np.isnan(times))
         _refuse_one_value(name, times)
         is_held_out = splitting.by_time(times)
         first = frame[column_named(frame, name)][int(np.where(is_held_out, times, np.inf).argmin())]
-        return is_held_out, printable(f"{name} from {str(first)[:10]} on")
+        return is_held_out, printable(f"{name} from {re.sub(TIME_OF_DAY, '', str(first))} on")
     return splitting.at_random(patients, died, plan.seed), "a random fifth of the patients"
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal
 
 from risk_scores.errors import InputError, unknown_name
 
@@ -12,10 +12,6 @@ METHODS: Mapping[Method, str] = {"chae": "Chae's method", "s-mpm": "S-MPM's meth
 
 type LeftOut = dict[str, str]
 """Why each column is no feature."""
-
-
-class Progress(Protocol):
-    def __call__(self, doing: str, done: int | None = None, total: int | None = None) -> None: ...
 
 
 @dataclass(frozen=True, kw_only=True)

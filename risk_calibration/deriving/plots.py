@@ -1,37 +1,24 @@
 """The plots that only a derivation has."""
 
-from collections.abc import Mapping
-
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
-from risk_calibration.deriving.choosing import GAIN_TO_KEEP, Choice
+from risk_calibration.deriving.choosing import GAIN_TO_KEEP, Selection
 from risk_calibration.deriving.derivation import Derivation
 from risk_calibration.distributions import wilson_interval
-from risk_calibration.measures import Tally
 from risk_calibration.reports.blocks import Plot
-from risk_calibration.reports.calibration import PERCENT
-from risk_calibration.reports.figures import BLUE, GREY, INK, ORANGE, drawing, finish, label, panels
-from risk_calibration.solver import Floats, expit
+from risk_calibration.reports.figures import BLUE, GREY, INK, ORANGE, PERCENT, drawing, finish, label, panels
+from risk_calibration.solver import expit
 
 _MOST_SHOWN = 15
-_MOST_GROUPS = 18
 _LOW_TO_HIGH = LinearSegmentedColormap.from_list("low to high", [BLUE, "#c9c2bb", ORANGE]).with_extremes(bad=INK)
-
-
-def total_groups(derivation: Derivation) -> list[tuple[Floats, Tally]]:
-    """The held-out totals in even steps of points, each with its rows."""
-    totals, rows = derivation.held_out.totals, derivation.held_out.points.tally
-    step = next(each for each in (1, 2, 5, 10, 20, 50, np.inf) if np.ptp(totals) / each < _MOST_GROUPS)
-    groups = (totals // step == each for each in np.unique(totals // step))
-    return [(totals[own], Tally(*(each[own] for each in rows))) for own in groups]
 
 
 @drawing
 def risk_plot(derivation: Derivation) -> Plot:
     figure, (risk, patients) = panels(2)
-    groups, line = total_groups(derivation), derivation.file.equation
+    groups, line = derivation.held_out.by_steps_of_points(), derivation.file.equation
     totals = np.linspace(derivation.held_out.totals[0], derivation.held_out.totals[-1], 100)
     risk.plot(totals, expit(line.intercept + line.slope * totals), color=BLUE, label="The equation")
     places = [np.average(own, weights=rows.counts) for own, rows in groups]
@@ -60,53 +47,32 @@ def risk_plot(derivation: Derivation) -> Plot:
 
 
 @drawing
-def discrimination_plot(series: Mapping[str, Tally]) -> Plot:
-    figure, (roc, recall) = panels(2, height=4)
-    for name, rows in series.items():
-        deaths, counts = rows.deaths[::-1].cumsum(), rows.counts[::-1].cumsum()
-        found = np.append(0, deaths / deaths[-1])
-        roc.plot(np.append(0, (counts - deaths) / (counts - deaths)[-1]), found, label=label(name))
-        recall.step(found, np.append(deaths[0] / counts[0], deaths / counts), where="pre")
-    roc.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
-    recall.axhline(deaths[-1] / counts[-1], linestyle="--", color=GREY, linewidth=1)
-    roc.set(title="ROC", xlabel="Survivors flagged", ylabel="Deaths flagged")
-    recall.set(
-        title="Precision and recall", xlabel="Deaths flagged", ylabel="Mortality of those flagged", ylim=(0, 1.03)
-    )
-    for axis in (roc.xaxis, roc.yaxis, recall.xaxis, recall.yaxis):
-        axis.set_major_formatter(PERCENT)
-    roc.legend(loc="lower right")
-    alt = f"ROC and precision-recall curves of {' and '.join(series)}. The table above has their areas."
-    return finish(figure, alt=alt, caption="Discrimination in the held-out rows. The dashed lines are chance.")
-
-
-@drawing
-def importance_plot(choice: Choice) -> Plot:
-    names = list(choice.importances)[: max(_MOST_SHOWN, len(choice.features))]
+def importance_plot(selection: Selection) -> Plot:
+    names = list(selection.importances)[: max(_MOST_SHOWN, len(selection.features))]
     figure, (ranking, gains) = panels(2, height=max(3, 1 + 0.22 * len(names)))
-    colours = [BLUE if name in choice.features else GREY for name in names]
-    ranking.barh(range(len(names)), [choice.importances[name] for name in names], color=colours)
+    colours = [BLUE if name in selection.features else GREY for name in names]
+    ranking.barh(range(len(names)), [selection.importances[name] for name in names], color=colours)
     ranking.set_yticks(range(len(names)), map(label, names))
     ranking.set(title="Permutation importance", xlabel="Rise in log loss when shuffled")
     ranking.xaxis.set_major_locator(MaxNLocator(4))
     ranking.invert_yaxis()
     ranking.grid(axis="y", visible=False)
-    gains.plot([0, *choice.gains], "o-", color=GREY)
-    gains.plot([0, *choice.gains[: len(choice.features)]], "o-", color=BLUE)
+    gains.plot([0, *selection.gains], "o-", color=GREY)
+    gains.plot([0, *selection.gains[: len(selection.features)]], "o-", color=BLUE)
     gains.axhline(GAIN_TO_KEEP, linestyle="--", color=GREY, linewidth=1)
     gains.set(title="Share of the best model's gain", xlabel="Features, from the most important")
     gains.xaxis.set_major_locator(MaxNLocator(integer=True))
     gains.yaxis.set_major_formatter(PERCENT)
-    alt = f"The features that were kept, from the most important: {', '.join(choice.features)}."
+    alt = f"The features that were kept, from the most important: {', '.join(selection.features)}."
     caption = f"Features in blue were kept. The dashed line is {GAIN_TO_KEEP:.0%} of the gain."
     return finish(figure, alt=alt, caption=caption)
 
 
 @drawing
-def shap_plot(choice: Choice) -> Plot:
-    contributions, values = choice.shap
+def shap_plot(selection: Selection) -> Plot:
+    contributions, values = selection.shap
     shown = np.argsort(-np.abs(contributions).mean(axis=0), kind="stable")[:_MOST_SHOWN]
-    names = [choice.columns[place].name for place in shown]
+    names = [selection.columns[place].name for place in shown]
     figure, (axes,) = panels(height=max(2.4, 1 + 0.3 * len(shown)))
     jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(values))
     for row, place in enumerate(shown):

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from risk_calibration.deriving.binning import MOST_BINS, Bins, as_given, optimal
-from risk_calibration.deriving.choosing import DEATHS_FOR_A_COEFFICIENT
+from risk_calibration.deriving.choosing import FEWEST_PER_COEFFICIENT
 from risk_calibration.deriving.columns import Column, Rows
 from risk_calibration.deriving.plan import LeftOut
 from risk_calibration.deriving.preparing import imputed
@@ -75,7 +75,7 @@ class _Regression(NamedTuple):
 
 
 def by_chae(columns: Sequence[Column], rows: Rows, seed: int) -> Points:
-    affordable = int(rows.died[rows.training].sum()) // (DEATHS_FOR_A_COEFFICIENT * len(columns))
+    affordable = int(rows.died[rows.training].sum()) // (FEWEST_PER_COEFFICIENT * len(columns))
     binned = [optimal(column, rows, min(MOST_BINS, 1 + affordable)) for column in columns]
     terms, left_out = _terms(binned)
     return _rounded(terms, _regression(terms, rows, seed), math.log(2) / POINTS_TO_DOUBLE_THE_ODDS, left_out)
@@ -122,7 +122,7 @@ def _count(terms: Sequence[_Term]) -> int:
 def _regression(terms: Sequence[_Term], rows: Rows, seed: int) -> _Regression:
     if not terms:
         raise InputError(f"No feature is left to give points to: for each, {_NO_CUT}.")
-    if (deaths := int(rows.died[rows.training].sum())) < (needed := DEATHS_FOR_A_COEFFICIENT * _count(terms)):
+    if (deaths := int(rows.died[rows.training].sum())) < (needed := FEWEST_PER_COEFFICIENT * _count(terms)):
         raise InputError(
             f"Too few deaths: the training rows hold {deaths:,}, and these features have {_count(terms)} "
             f"coefficients, which need {needed:,}. Name fewer features, or merge their levels."

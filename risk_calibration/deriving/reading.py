@@ -18,6 +18,8 @@ from risk_scores.local import Feature
 from risk_scores.numbers import Number
 from risk_scores.published import INPUTS
 
+TIME_OF_DAY = r"[ T]\d\d?:.*"
+_DATE_ORDERS = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%B-%Y", "%B-%d-%Y")
 _NUMERALS = ("i", "ii", "iii", "iv", "v", "vi")
 (_ANY_NUMBER,) = Feature("number", points=(0, 1), edges=(0,)).table().inputs
 
@@ -108,14 +110,18 @@ def read_groups(frame: pl.DataFrame, name: str) -> tuple[Indices, pl.Series]:
 
 
 def read_times(frame: pl.DataFrame, name: str) -> Floats:
-    """Numbers that rise with time. Dates must start with the year, as 01/02/2024 could be either of two days."""
+    """Numbers that rise with time. All dates are in one order, which the column as a whole must leave in no doubt."""
     with suppress(InputError):
         return numbers(frame, name)
     cells = Distinct.of(frame, name)
-    days = cells.texts.str.extract(r"^(\d{4}[-/.]\d\d?[-/.]\d\d?)(?:$|\D)").str.replace_all("[/.]", "-")
-    days = days.str.to_date("%Y-%m-%d", strict=False).cast(pl.Float64)
+    dates = cells.texts.str.replace(TIME_OF_DAY, "").str.replace_all(r"[-/., ]+", "-")
+    dates = dates.set(~dates.str.contains(r"\b\d{4}\b").fill_null(False), None)  # 01-02-03 is no year 3
+    readings = [dates.str.to_date(order, strict=False).cast(pl.Float64) for order in _DATE_ORDERS]
+    days, runner_up, *_ = sorted(readings, key=pl.Series.null_count)
     if (rows := np.flatnonzero((days.is_null() & cells.texts.is_not_null()).to_numpy()[cells.codes])).size:
         raise cells.refusal(int(rows[0]), "is neither a number, such as a year, nor a date like 2024-01-31")
+    if runner_up.null_count() == days.null_count() and not runner_up.equals(days):
+        raise InputError(f"{printable(name)} could be day first or month first. Write each date like 2024-01-31.")
     times: Floats = days.to_numpy()[cells.codes]
     return times
 

@@ -4,16 +4,25 @@ from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from risk_calibration.curves import calibration_curve
 from risk_calibration.distributions import wilson_interval
 from risk_calibration.measures import Tally, tenths_of_risk
 from risk_calibration.reports import numbers
 from risk_calibration.reports.blocks import Plot
-from risk_calibration.reports.figures import COLOURS, GREY, MARKERS, drawing, finish, label, legend_below, panels
+from risk_calibration.reports.figures import (
+    COLOURS,
+    GREY,
+    MARKERS,
+    PERCENT,
+    drawing,
+    finish,
+    label,
+    legend_below,
+    panels,
+)
 
-PERCENT = FuncFormatter(lambda share, _: f"{share * 100:zg}%")
 HOW_TO_READ = (
     "Each point is a tenth of the patients, or more where many share one risk, with its interval. A curve is "
     "smoothed where there is enough to go on. Below the dashed line, fewer died than predicted."

@@ -18,6 +18,7 @@ import matplotlib as mpl
 from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
 
 from risk_calibration.reports.blocks import Plot
 
@@ -26,6 +27,9 @@ BLUE, ORANGE, GREEN = "#1f5f8b", "#d0601a", "#1b8a6b"
 COLOURS = (BLUE, ORANGE, GREEN, "#a8528f", "#56a4d9", "#b8960c", INK)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 """One for each colour, so that series differ in black and white too."""
+
+PERCENT = FuncFormatter(lambda share, _: f"{share * 100:zg}%")
+LONGEST_IN_A_LEGEND = 44
 
 _WIDTH = 8.5  # inches: the page's column
 _DASHES = ("-", (0, (5, 1.5)), "-.", ":")
@@ -83,6 +87,14 @@ def panels(number: int = 1, *, columns: int = 3, height: float = 3.8, share: boo
         first = made[0] if share and made else None
         made.append(figure.add_subplot(rows, columns, place, sharex=first, sharey=first))
     return figure, made
+
+
+def arrange(figure: Figure, *, left: float, above: float, below: float, between: float) -> None:
+    """Set the margins, in inches. Matplotlib's own layout measures every label, which is slower than drawing them."""
+    figure.set_layout_engine(None)
+    height, rows = figure.get_figheight(), len({axes.get_position().y0 for axes in figure.axes})
+    panel = (height - above - below - between * (rows - 1)) / rows
+    figure.subplots_adjust(left / _WIDTH, below / height, 0.98, 1 - above / height, wspace=0.32, hspace=between / panel)
 
 
 def stroke(place: int) -> dict[str, Any]:

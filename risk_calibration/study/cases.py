@@ -6,7 +6,6 @@ from typing import NamedTuple
 from risk_calibration.measures import Measures, measure
 from risk_calibration.periods import Years
 from risk_calibration.solver import Floats
-from risk_calibration.updating.held_out import brief
 from risk_calibration.updating.methods import Fitted, Refit
 from risk_calibration.updating.patients import Patients, tally_under
 from risk_calibration.updating.refusals import Flaw, flaws
@@ -64,7 +63,7 @@ class Case(NamedTuple):
             "separated_terms": self.separated_terms,
             "methods": {
                 method: {
-                    **brief(measures),
+                    **measures.in_brief(),
                     "flaws": found,
                     "coefficients": dict(zip(self.terms, fitted.coefficients.tolist(), strict=True)),
                     **{name: fitted.details[name] for name in ("chosen", "factor") if name in fitted.details},

@@ -8,12 +8,22 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from risk_calibration.reports.blocks import Plot
-from risk_calibration.reports.figures import COLOURS, GREY, INK, MARKERS, drawing, finish, label, legend_below, panels
+from risk_calibration.reports.figures import (
+    COLOURS,
+    GREY,
+    INK,
+    MARKERS,
+    arrange,
+    drawing,
+    finish,
+    label,
+    legend_below,
+    panels,
+)
 from risk_calibration.reports.numbers import counted
 from risk_calibration.solver import Floats
 from risk_calibration.study.cases import Case
@@ -56,7 +66,7 @@ def measures_plot(cases: Sequence[Case]) -> Plot:
     ticks = [f"{case.window.test_year}\nfrom {counted(case.window.years, 'year')}" for case in shown]
     all_axes[-1].set_xticks(range(len(shown)), ticks, fontsize=9 if len(shown) < 9 else 7.5)
     legend_below(all_axes[0], columns=7)
-    _arrange(figure, above=0.3, below=0.78, between=0.4)
+    arrange(figure, left=0.55, above=0.3, below=0.78, between=0.4)
     who = group_name(cases[0].subgroup)
     return finish(
         figure,
@@ -112,7 +122,7 @@ def coefficients_plot(start: Start, cases: Sequence[Case]) -> Plot:
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.tick_params(labelsize=8)
     legend_below(all_axes[0], columns=6)
-    _arrange(figure, above=0.38, below=0.6, between=0.62)
+    arrange(figure, left=0.55, above=0.38, below=0.6, between=0.62)
     fitted_on = counted(cases[0].window.years, "year")
     return finish(
         figure,
@@ -122,14 +132,6 @@ def coefficients_plot(start: Start, cases: Sequence[Case]) -> Plot:
         + f" Of {len(start.terms)} terms, these moved most."
         * (len(terms) < len(start.terms)),
     )
-
-
-def _arrange(figure: Figure, *, above: float, below: float, between: float) -> None:
-    """In inches. Matplotlib's own layout measures every label, which takes longer than drawing them."""
-    figure.set_layout_engine(None)
-    height, rows = figure.get_figheight(), len({axes.get_position().y0 for axes in figure.axes})
-    panel = (height - above - below - between * (rows - 1)) / rows
-    figure.subplots_adjust(0.065, below / height, 0.985, 1 - above / height, wspace=0.3, hspace=between / panel)
 
 
 def _two_lines(term: str) -> str:

@@ -10,7 +10,6 @@ from risk_calibration.study import wording
 from risk_calibration.study.benchmarks import Benchmark
 from risk_calibration.study.cases import Case, Window
 from risk_calibration.study.verdicts import Verdict
-from risk_calibration.updating.held_out import brief
 from risk_calibration.updating.methods import Start
 from risk_calibration.updating.refusals import Flaw
 from risk_scores.assessment import Json
@@ -27,7 +26,7 @@ class WithSubgroup(NamedTuple):
     """On all rows, and on each subgroup."""
 
     def as_json(self) -> Json:
-        tested = {name: brief(each) for name, each in self.measures.items()}
+        tested = {name: each.in_brief() for name, each in self.measures.items()}
         return {**self.window.as_json(), "flaws": self.flaws, "coefficients": self.coefficients, "validation": tested}
 
 
@@ -36,6 +35,9 @@ class Study:
     score: Score | None
     outcome: str
     period: Years
+    last_followed: int
+    """The latest year whose outcomes are known well enough to fit on."""
+
     rows: int
     deaths: int
     start: Start

@@ -1,9 +1,10 @@
 """Run the study on a sample."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from risk_calibration.periods import Years, in_years
 from risk_calibration.predictions import Predictions
+from risk_calibration.progress import Progress, silently
 from risk_calibration.reports.numbers import counted, listed
 from risk_calibration.sample import MOST_EMPTY_OUTCOMES, Incomplete, Sample
 from risk_calibration.solver import one_thread
@@ -21,9 +22,6 @@ from risk_calibration.updating.starts import factors_of
 from risk_scores.errors import InputError
 from risk_scores.local import Method
 
-type Progress = Callable[[str, int, int], None]
-"""Is told what is being done, and how many of how many steps are done."""
-
 WINDOWS = (1, 3)
 
 
@@ -35,7 +33,7 @@ def study(
     years: Years | None = None,
     incomplete: Incomplete | str | None = None,
     bayes: Bayes | None = None,
-    progress: Progress = lambda doing, done, total: None,
+    progress: Progress = silently,
 ) -> Study:
     """The sample needs years. With subgroups it is also studied by subgroup, and with centres they are compared."""
     rows, lengths = Rows(in_years(sample, years), incomplete), sorted(set(windows))
@@ -58,6 +56,7 @@ def study(
         score=sample.score,
         outcome=sample.outcome_name,
         period=rows.period,
+        last_followed=max(year for year in rows.years if rows.are_followed(ALL, (year, year))),
         rows=rows.pool.everyone.size,
         deaths=rows.pool.everyone.dead,
         start=rows.start,

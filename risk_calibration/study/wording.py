@@ -151,7 +151,7 @@ def _centres(study: Study) -> Iterator[str]:
 
 
 def next_step(study: Study) -> str | None:
-    chosen, last = study.verdicts[ALL].chosen, study.period[1]
+    chosen, last = study.verdicts[ALL].chosen, study.last_followed
     if not (chosen and chosen.window):
         return None
     years = "-".join(map(str, dict.fromkeys((last - chosen.window + 1, last))))

@@ -3,8 +3,8 @@
     sample = read_sample("registry.csv", "euroscore-logistic", "died", year="year")
     update(sample, years=(2010, 2012)).save("euroscore.json")
 
-`methods` holds the arithmetic, `refusals` says when not to trust it, and `fitting` joins the two. It builds on the
-solver, the measures and the sample, and imports no other analysis.
+`methods` holds the arithmetic, `refusals` says when not to trust it, and `fitting` joins the two. It imports no
+other analysis.
 """
 
 from risk_calibration.updating.bayes import Bayes, Posterior

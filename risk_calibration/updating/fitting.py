@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from risk_calibration.gaps import often_in, refuse_unrecorded_deaths, with_shares
+from risk_calibration.measures import DEATHS_PER_COEFFICIENT
 from risk_calibration.models import other_outcome
 from risk_calibration.periods import Years, in_years, period_of
 from risk_calibration.reports.numbers import capitalised, counted
@@ -17,7 +18,6 @@ from risk_calibration.updating.held_out import Performance, performance
 from risk_calibration.updating.methods import ORIGINAL, Refit, in_words
 from risk_calibration.updating.patients import Pool
 from risk_calibration.updating.refusals import (
-    DEATHS_PER_COEFFICIENT,
     deaths_to_revise,
     default_method,
     rarer_outcome,

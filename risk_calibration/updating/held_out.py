@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from risk_calibration.documents import as_json
 from risk_calibration.measures import ENOUGH_TO_BE_PRECISE, Measures, measure
 from risk_calibration.solver import Indices
 from risk_calibration.updating.bayes import Bayes
@@ -47,15 +46,10 @@ class Performance(NamedTuple):
     def as_json(self) -> Json:
         return {
             "held_out": self.held_out,
-            **brief(self.updated),
-            **{_RIVALS[name]: brief(measures) for name, measures in self.rivals.items()},
+            **self.updated.in_brief(),
+            **{_RIVALS[name]: measures.in_brief() for name, measures in self.rivals.items()},
             "intercept_did_better": Method.INTERCEPT in self.lost_to,
         }
-
-
-def brief(measures: Measures) -> Json:
-    names = ("n", "deaths", "auc", "auc_ci", "citl", "slope", "oe", "brier", "log_loss")
-    return {name: as_json(getattr(measures, name)) for name in names}
 
 
 def performance(start: Start, pool: Pool, years: Indices | None, method: Method, bayes: Bayes) -> Performance:

@@ -3,14 +3,12 @@
 from enum import StrEnum
 
 from risk_calibration.distributions import Z
-from risk_calibration.measures import FEWEST_TO_JUDGE
+from risk_calibration.measures import DEATHS_PER_COEFFICIENT, FEWEST_TO_JUDGE
 from risk_calibration.predictions import CHECK_DEATH
 from risk_calibration.reports.numbers import counted
 from risk_calibration.updating.methods import ORIGINAL, Refit
 from risk_scores.errors import InputError
 from risk_scores.local import Method
-
-DEATHS_PER_COEFFICIENT = 10
 
 
 class Flaw(StrEnum):

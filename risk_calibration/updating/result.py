@@ -1,14 +1,14 @@
 """A fitted update: what it says of itself, and its file."""
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from risk_calibration.files import write_text
+from risk_calibration.documents import save_json
 from risk_calibration.periods import Years, period_text
 from risk_calibration.reports.blocks import Table
-from risk_calibration.reports.numbers import count, counted, fixed, signed
+from risk_calibration.reports.measure_tables import HELD_OUT, listing
+from risk_calibration.reports.numbers import counted, fixed
 from risk_calibration.updating.held_out import Performance
 from risk_calibration.updating.methods import short_name
 from risk_scores.assessment import Json
@@ -76,7 +76,7 @@ class Updated:
         )
 
     def save(self, path: str | Path) -> None:
-        write_text(Path(path), json.dumps(self.file.to_json(), indent=2) + "\n")
+        save_json(path, self.file.to_json())
 
     @property
     def headline(self) -> str:
@@ -101,19 +101,5 @@ class Updated:
 
         held = self.performance
         models = {**held.rivals, self.method: held.updated}
-        yield Table(
-            f"On held-out rows: {held.held_out}",
-            ("Model", "Deaths", "Expected", "AUC", "In the large", "Slope", "Log loss"),
-            [
-                (
-                    short_name(name),
-                    count(m.deaths),
-                    count(m.expected),
-                    fixed(m.auc, 3),
-                    signed(m.citl),
-                    fixed(m.slope),
-                    fixed(m.log_loss, 5),
-                )
-                for name, m in models.items()
-            ],
-        )
+        named = [(short_name(name), measures) for name, measures in models.items()]
+        yield listing(f"On held-out rows: {held.held_out}", "Model", named, HELD_OUT)

@@ -1,4 +1,4 @@
-"""A validation's own plots. Calibration is drawn by the plots that all reports share."""
+"""A validation's own plots. Calibration and ranking are drawn by those that all reports share."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -7,15 +7,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from risk_calibration.curves import decision_curve, roc_curve
-from risk_calibration.measures import Measures, Tally, auc, average_precision
+from risk_calibration.curves import decision_curve
+from risk_calibration.measures import Measures, Tally
 from risk_calibration.reports.blocks import Plot
-from risk_calibration.reports.calibration import HOW_TO_READ, PERCENT, draw_calibration, square
+from risk_calibration.reports.calibration import HOW_TO_READ, draw_calibration, square
 from risk_calibration.reports.figures import (
     BLUE,
     GREY,
     INK,
+    LONGEST_IN_A_LEGEND,
     ORANGE,
+    PERCENT,
+    arrange,
     drawing,
     finish,
     label,
@@ -25,35 +28,6 @@ from risk_calibration.reports.figures import (
 )
 from risk_calibration.reports.numbers import fixed, percent
 from risk_calibration.validation.results import PointTotal
-
-_LONGEST_NAME = 44
-
-
-@drawing
-def ranking_plot(series: Mapping[str, Tally]) -> Plot:
-    figure, (roc, precision) = panels(2, height=4.1)
-    for place, (name, rows) in enumerate(series.items()):
-        alarms, found = roc_curve(rows)
-        roc.plot(alarms, found, label=f"{label(name, _LONGEST_NAME)} (AUC {fixed(auc(rows), 3)})", **stroke(place))
-        deaths = found[:-1] * rows.deaths.sum()
-        right = deaths / (deaths + alarms[:-1] * rows.survivors.sum())
-        precision.plot(found, np.append(right, right[-1]), drawstyle="steps-post", **stroke(place))
-    roc.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
-    precision.axhline(rows.deaths.sum() / rows.counts.sum(), linestyle="--", color=GREY, linewidth=1)
-    roc.set(title="ROC curve", xlabel="Survivors flagged", ylabel="Deaths flagged")
-    precision.set(title="Precision and recall", xlabel="Deaths flagged", ylabel="Flagged patients who died")
-    for axes in (roc, precision):
-        axes.set(xlim=(0, 1), ylim=(0, 1.01))
-        axes.xaxis.set_major_formatter(PERCENT)
-        axes.yaxis.set_major_formatter(PERCENT)
-    legend_below(roc, columns=2)
-    areas = (f"{name}: {fixed(auc(rows), 3)} and {fixed(average_precision(rows), 3)}." for name, rows in series.items())
-    return finish(
-        figure,
-        alt=f"ROC and precision-recall curves, with their areas. {' '.join(areas)}",
-        caption="What happens as the cut for flagging a patient is lowered. Higher curves are better; the dashed "
-        "lines are chance.",
-    )
 
 
 @drawing
@@ -166,11 +140,8 @@ def _small_panels(groups: Collection[str], x: str, y: str, *, share: bool = Fals
     for axes, group in zip(all_axes, groups, strict=True):
         axes.set_title(label(group, 20))
         axes.tick_params(labelsize=8.5)
-    # Set by hand, in inches: laying out so many panels takes longer than drawing them.
-    figure.set_layout_engine(None)
-    height = figure.get_figheight()
-    figure.subplots_adjust(0.09, 0.55 / height, 0.975, 1 - 0.3 / height, wspace=0.34, hspace=0.36)
-    figure.supxlabel(x, y=0.06 / height, fontsize=10)
+    arrange(figure, left=0.77, above=0.3, below=0.55, between=0.55)
+    figure.supxlabel(x, y=0.06 / figure.get_figheight(), fontsize=10)
     figure.supylabel(y, x=0.005, fontsize=10)
     return figure, dict(zip(groups, all_axes, strict=True))
 
@@ -191,7 +162,7 @@ def _draw_decisions(axes: Axes, series: Mapping[str, Tally]) -> None:
     furthest, lowest = min(0.5, max(0.1, 10 * mortality)), -mortality / 4
     for place, (name, rows) in enumerate(series.items()):
         curve = decision_curve(rows)
-        axes.plot(curve.threshold, 100 * curve.net_benefit, label=label(name, _LONGEST_NAME), **stroke(place))
+        axes.plot(curve.threshold, 100 * curve.net_benefit, label=label(name, LONGEST_IN_A_LEGEND), **stroke(place))
         lowest = min(lowest, 1.1 * curve.net_benefit[curve.threshold <= furthest].min())
     axes.plot(curve.threshold, 100 * curve.treat_all, "--", color=GREY, linewidth=1.1, label="Act on everyone")
     axes.axhline(0, color=INK, linewidth=0.8, label="Act on no one")

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 from risk_calibration.measures import Measures, Tally
 from risk_calibration.reports.blocks import Block, Section, Table
 from risk_calibration.reports.calibration import calibration_plot
+from risk_calibration.reports.measure_tables import FURTHER, MAIN
 from risk_calibration.reports.page import render
+from risk_calibration.reports.ranking import ranking_plot
 from risk_calibration.validation import plots, tables
 from risk_calibration.validation.results import Validated
 
@@ -77,9 +79,7 @@ def _sections(validation: Validation) -> Iterator[Section]:
         yield Section(
             of("Ranking and usefulness", score), list(_usefulness(series, series if score.overall.has_risk else {}))
         )
-    bounds = (
-        table for score in scores for cells in (tables.MAIN, tables.FURTHER) for table in tables.bounds(score, cells)
-    )
+    bounds = (table for score in scores for cells in (MAIN, FURTHER) for table in tables.bounds(score, cells))
     yield Section("The figures", [*tables.every_measure(scores), *bounds])
     for score in scores:
         yield from (
@@ -111,7 +111,7 @@ def _calibration(score: Validated) -> Iterator[Block]:
 
 def _usefulness(series: Mapping[str, Tally], with_risk: Mapping[str, Tally]) -> Iterator[Block]:
     if all(Measures.of_ranking(rows).can_judge for rows in series.values()):
-        yield plots.ranking_plot(series)
+        yield ranking_plot(series)
         if with_risk:
             yield plots.decision_plot(with_risk)
 
@@ -120,8 +120,8 @@ def _groups(score: Validated, grouping: str) -> Iterator[Block]:
     judged = {group: each.scenarios[0] for group, each in score.by[grouping].items() if each.measures.can_judge}
     if 1 < len(judged) <= _MOST_LISTED and any(each.measures.auc_ci for each in judged.values()):
         yield plots.groups_plot(grouping, [(group, each.measures) for group, each in judged.items()])
-    yield tables.by_group(score, grouping, tables.MAIN)
-    yield tables.by_group(score, grouping, tables.FURTHER)
+    yield tables.by_group(score, grouping, MAIN)
+    yield tables.by_group(score, grouping, FURTHER)
     if not 1 < len(judged) <= _MOST_PANELS:
         return
     if score.overall.point_totals:

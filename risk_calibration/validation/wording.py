@@ -6,6 +6,7 @@ from operator import itemgetter
 
 from risk_calibration.measures import ENOUGH_TO_BE_PRECISE, FEWEST_TO_JUDGE, Interval, Measures
 from risk_calibration.predictions import CHECK_DEATH
+from risk_calibration.reports.measure_tables import auc_text
 from risk_calibration.reports.numbers import count, counted, fixed, percent, with_interval
 from risk_calibration.validation.pairs import Difference, Paired
 from risk_calibration.validation.results import Result, Validated
@@ -16,15 +17,18 @@ def conclusion(scores: Sequence[Validated], shared: Sequence[Paired]) -> Iterato
     for each in scores:
         found = each.overall.measures
         if found.is_backwards:
-            yield f"{each.name} ranks patients backwards here, with an AUC of {_area(found)}. {CHECK_DEATH}"
+            yield f"{each.name} ranks patients backwards here, with an AUC of {auc_text(found)}. {CHECK_DEATH}"
         elif found.can_judge and not found.beats_chance:
+            is_precise = min(found.deaths, found.n - found.deaths) >= ENOUGH_TO_BE_PRECISE
             yield (
-                f"{each.name} is not shown to rank patients better than chance here, with an AUC of {_area(found)}"
-                f"{_basis(each.overall)}. Check that its inputs and the outcome are those of the same patients."
+                f"{each.name} is not shown to rank patients better than chance here, with an AUC of {auc_text(found)}"
+                f"{_basis(each.overall)}."
+                + " Check that its inputs and the outcome are those of the same patients."
+                * is_precise
             )
             yield _verdict(each)
         elif len(scores) > 1:
-            yield _verdict(each) + (f" Its AUC is {_area(found)}{_basis(each.overall)}." if found.can_judge else "")
+            yield _verdict(each) + (f" Its AUC is {auc_text(found)}{_basis(each.overall)}." if found.can_judge else "")
         else:
             yield _verdict(each)
             yield from filter(None, map(" ".join, _details(each)))
@@ -77,10 +81,6 @@ def _side(interval: Interval | None, ideal: float) -> int:
     return 0 if interval is None else (interval[0] > ideal) - (interval[1] < ideal)
 
 
-def _area(found: Measures) -> str:
-    return with_interval(found.auc, found.auc_ci, lambda value: fixed(value, 3))
-
-
 def _basis(result: Result) -> str:
     return f" on the {result.measures.n:,} complete rows with a known outcome" if len(result.scenarios) > 1 else ""
 
@@ -97,7 +97,7 @@ def _details(score: Validated) -> Iterator[Iterable[str]]:
         pair = "who died and one who survived" if predictions.event == "death" else "with an event and one without"
         yield [
             f"Given one patient {pair}, it rates the first higher {100 * found.auc:.0f} times in 100, where chance "
-            f"gives 50. That is an AUC of {_area(found)}."
+            f"gives 50. That is an AUC of {auc_text(found)}."
         ]
     yield _across_groups(score)
     if predictions.sample.score and not basis:

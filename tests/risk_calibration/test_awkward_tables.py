@@ -9,7 +9,7 @@ import pytest
 from risk_calibration.centres import compare_predictions
 from risk_calibration.predictions import Predictions
 from risk_calibration.sample import Layout, read_sample
-from risk_calibration.study import study
+from risk_calibration.study import study, wording
 from risk_calibration.updating import update
 from risk_calibration.validation import validate_predictions
 from risk_scores import InputError
@@ -50,12 +50,13 @@ def test_a_year_too_small_to_expect_ten_deaths_may_have_none():
 
 
 def test_a_year_that_is_not_yet_followed_up_is_left_out_of_the_study_and_named_by_an_update():
-    sample = in_centres()
+    sample = in_centres(intercept=-2.6)
     sample = with_outcome(sample, (sample.groups["year"] == 2023) & (sample.rows < 1000), np.nan)  # 250 of 1,500
     found = study(sample)
     assert [tuple(case.window) for case in found.cases] == [(1, 2021), (1, 2022)]
     assert all(each.years != (2023, 2023) for each in found.benchmarks)
     assert "more than 5% of outcomes empty: all in 2023 from 1 year" in said(found)
+    assert wording.next_step(found).endswith("--years 2022.")
     assert "often empty in 2023 (16.7%)" in said(update(sample))
 
 

@@ -48,7 +48,7 @@ def test_the_best_of_six_models_is_chosen_by_log_loss(derivation):
 
 
 def test_the_fewest_features_that_hold_95_percent_of_the_gain_are_kept(derivation):
-    gains, kept = derivation.choice.gains, len(derivation.choice.features)
+    gains, kept = derivation.selection.gains, len(derivation.selection.features)
     assert max(gains[: kept - 1]) < 0.95 <= gains[kept - 1] <= 1
 
 
@@ -85,7 +85,7 @@ def test_neither_the_held_out_rows_nor_the_threads_change_the_score():
         for rows, workers in ((table, 1), (pl.concat([table.filter(pl.col("year") < 4), other]), 3))
     )
     assert first.auc != second.auc
-    assert first.choice.importances == second.choice.importances
+    assert first.selection.importances == second.selection.importances
     assert (first.file.features, first.file.equation) == (second.file.features, second.file.equation)
 
 

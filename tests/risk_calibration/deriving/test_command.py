@@ -23,7 +23,7 @@ NAMED = "--outcome", "died", "--method", "pospom", "--features", "asa,emergency"
 
 @pytest.fixture
 def file(derivation, tmp_path):
-    derivation.write(tmp_path / "score.json")
+    derivation.save(tmp_path / "score.json")
     return tmp_path / "score.json"
 
 

@@ -102,8 +102,19 @@ def test_a_split_by_centre_holds_out_whole_centres():
 def test_a_split_by_time_holds_out_the_latest_rows_in_whatever_order_they_come():
     material = gathered({"day": pl.format("2024-{}-01T08:00", ROW % 10 + 1)}, split_by_time="day")
     assert set(material.frame.filter(~material.rows.training)["day"]) == {"2024-9-01T08:00", "2024-10-01T08:00"}
-    with pytest.raises(InputError, match="date like 2024-01-31"):
-        gathered({"day": pl.format("01/0{}/2024", ROW % 5 + 1)}, split_by_time="day")
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%m/%d/%Y %H:%M", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y"])
+def test_dates_in_another_order_hold_out_the_same_rows(spelling):
+    days = pl.datetime(2024, ROW % 10 + 1, 20 - ROW % 10)
+    material = gathered({"day": days.dt.strftime(spelling)}, split_by_time="day")
+    assert (material.rows.training == (np.arange(len(material.frame)) % 10 < 8)).all()
+
+
+@pytest.mark.parametrize(("day", "cause"), [("01/0{}/2024", "day first or month first"), ("13/0{}/24", "date like")])
+def test_dates_that_could_be_read_two_ways_are_refused(day, cause):
+    with pytest.raises(InputError, match=cause):
+        gathered({"day": pl.format(day, ROW % 5 + 1)}, split_by_time="day")
 
 
 def read(name, *cells):

@@ -9,13 +9,14 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from risk_calibration.deriving import points, score_file, splitting
-from risk_calibration.deriving.choosing import Choice, Search
+from risk_calibration.deriving.choosing import Search, Selection
 from risk_calibration.deriving.derivation import Derivation, HeldOut
 from risk_calibration.deriving.material import Material, gather
 from risk_calibration.deriving.models import risks
-from risk_calibration.deriving.plan import Plan, Progress
+from risk_calibration.deriving.plan import Plan
 from risk_calibration.deriving.preparing import prepare
 from risk_calibration.deriving.trials import FOLDS, best
+from risk_calibration.progress import Progress, silently
 from risk_calibration.solver import Floats
 from risk_calibration.tables import Source, as_frame, column_named
 from risk_scores.errors import InputError
@@ -28,7 +29,7 @@ def derive(
     *,
     death: str | None = None,
     sheet: str | None = None,
-    progress: Progress = lambda doing, done=None, total=None: None,
+    progress: Progress = silently,
 ) -> Derivation:
     """Derive a points score for `outcome` from a file, or from a pandas or Polars frame.
 
@@ -43,21 +44,23 @@ def derive(
     # Each fit runs on one thread, so that its sums, and so the score, are the same whatever the number of cores.
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # imputation has a budget of rounds
-        choice = _choose(material, plan, progress) if plan.method == "chae" else None
+        selection = _choose(material, plan, progress) if plan.method == "chae" else None
         progress("Giving points")
-        given = _give_points(material, plan, choice)
+        given = _give_points(material, plan, selection)
         progress("Testing on the held-out rows")
         rival = (
-            _best_model_risks(material, choice, plan.seed) if choice else given.unrounded_risks[~material.rows.training]
+            _best_model_risks(material, selection, plan.seed)
+            if selection
+            else given.unrounded_risks[~material.rows.training]
         )
 
     features = [score_file.feature(factor) for factor in given.factors]
     file = score_file.score_file(features, score_file.equation(given.factors, material.rows), material, plan)
     held_out = HeldOut.of(file.score, material, rival)
-    return Derivation(replace(file, performance=held_out.performance), plan, material, choice, given, held_out)
+    return Derivation(replace(file, performance=held_out.performance), plan, material, selection, given, held_out)
 
 
-def _choose(material: Material, plan: Plan, progress: Progress) -> Choice:
+def _choose(material: Material, plan: Plan, progress: Progress) -> Selection:
     died, training, patients = material.rows
     hands = splitting.dealt(patients[training], died[training], FOLDS, plan.seed)
     if any(not 2 <= died[training][hands == hand].sum() < (hands == hand).sum() for hand in range(FOLDS)):
@@ -67,10 +70,10 @@ def _choose(material: Material, plan: Plan, progress: Progress) -> Choice:
         return search.choose([column.where(training) for column in material.columns.values()], material.sets)
 
 
-def _give_points(material: Material, plan: Plan, choice: Choice | None) -> points.Points:
+def _give_points(material: Material, plan: Plan, selection: Selection | None) -> points.Points:
     columns, rows = dict(material.columns), material.rows
-    if choice:
-        return points.by_chae([columns[name] for name in choice.features], rows, plan.seed)
+    if selection:
+        return points.by_chae([columns[name] for name in selection.features], rows, plan.seed)
     if plan.method == "s-mpm":
         procedure = columns.pop(column_named(material.frame, str(plan.procedure)))
         return points.by_s_mpm(list(columns.values()), procedure, rows, plan.seed)
@@ -78,7 +81,7 @@ def _give_points(material: Material, plan: Plan, choice: Choice | None) -> point
     return points.by_pospom(list(columns.values()), age, rows, plan.seed)
 
 
-def _best_model_risks(material: Material, choice: Choice, seed: int) -> Floats:
+def _best_model_risks(material: Material, selection: Selection, seed: int) -> Floats:
     died, training, _ = material.rows
-    fold = prepare([material.columns[each.name] for each in choice.columns], died, training, ~training, seed)
-    return risks(best(choice.trials).model.fit(fold, seed), fold.trial_x)
+    fold = prepare([material.columns[each.name] for each in selection.columns], died, training, ~training, seed)
+    return risks(best(selection.trials).model.fit(fold, seed), fold.trial_x)

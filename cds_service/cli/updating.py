@@ -84,13 +84,13 @@ def update(
         from cds_service.cli.terminal import note, print_table, progress, say
         from risk_calibration import updating
         from risk_calibration.sample import read_sample
-        from risk_calibration.tables import find_column, read_table
+        from risk_calibration.tables import as_frame, find_column
 
     period, bayes = table.period(years), _bayes(prior_width, posterior, free_intercept)
     published = table.find_score(score, equation)
     layout = table.layout_of(points=points, columns=columns, units=units, assumed=assumed, sheet=sheet)
     with progress("Reading the table") as step:
-        frame = read_table(path, *layout.wanted(published), outcome, *filter(None, (year, subgroup)), sheet=sheet)
+        frame = as_frame(path, *layout.wanted(published), outcome, *filter(None, (year, subgroup)), sheet=sheet)
         year = year or find_column(frame, "year")
         subgroup = subgroup or (find_column(frame, "subgroup") if only or as_variable else None)
         sample = read_sample(frame, published, outcome, layout=layout, death=death, year=year, subgroup=subgroup)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from risk_calibration.sample.rows import Counts, Ends, Sample
 from risk_calibration.solver import Floats, Indices
 from risk_calibration.tables import Layout, Scored, Source, as_frame, find_column, labels, outcomes, score_rows, years
+from risk_calibration.tables.columns import distinct_labels
 from risk_calibration.tables.header import column_named, place_of, printable
 from risk_scores.declaration import Score
 from risk_scores.design import INTERCEPT, LOG_SCORE, Design, design_of
@@ -20,6 +21,7 @@ from risk_scores.terms import Table
 
 NO_LABEL = "(empty)"
 _FIRST_WEEK = "died_7d"
+_MOST_SHOWN = 10
 
 
 def read_sample(
@@ -44,7 +46,7 @@ def read_sample(
     died = outcomes(frame, outcome, death)
     scored, doubts = _of_its_population(score_rows(score, frame, layout), frame)
     rows = np.flatnonzero(~np.isnan(scored.low))
-    notes = (*scored.notes(), *doubts)
+    notes = (*scored.notes(), *doubts, *(_taken_as_survival(frame, outcome, died) if death else ()))
     if not rows.size:
         raise InputError(f"No row of the table has a figure for {score.id}. {' '.join(notes)}".strip())
 
@@ -136,6 +138,13 @@ def _columns(design: Design, scored: Scored, low: Floats, high: Floats) -> tuple
     return columns, list(design.coefficients.values())
 
 
+def _taken_as_survival(frame: pl.DataFrame, outcome: str, died: Floats) -> list[str]:
+    """Where several values do, one may be a code for "not known", such as 9."""
+    values = labels(frame, outcome).alias("").filter(died == 0).unique().sort()
+    shown = ", ".join(map(printable, values.head(_MOST_SHOWN))) + " and others" * (len(values) > _MOST_SHOWN)
+    return [f"These outcomes all count as survival: {shown}. Empty any that means unknown."] if len(values) > 1 else []
+
+
 def _years(frame: pl.DataFrame, column: str, needed: Indices) -> NDArray[np.int64]:
     values = years(frame, column)
     if (empty := needed[np.isnan(values[needed])]).size:
@@ -144,10 +153,8 @@ def _years(frame: pl.DataFrame, column: str, needed: Indices) -> NDArray[np.int6
 
 
 def _labels(frame: pl.DataFrame, column: str) -> NDArray[np.str_]:
-    cells = labels(frame, column).fill_null(NO_LABEL)
-    kinds = cells.unique()
-    places: Indices = cells.cast(pl.Enum(kinds)).to_physical().to_numpy()
-    return np.array(kinds.to_list(), np.str_)[places]
+    cells = distinct_labels(frame, column)
+    return np.array(cells.texts.fill_null(NO_LABEL).to_list(), np.str_).take(cells.codes)
 
 
 def _of_its_population(scored: Scored, frame: pl.DataFrame) -> tuple[Scored, list[str]]:

@@ -58,12 +58,12 @@ class Patients:
 
     def is_open(self, of: Input) -> Mask:
         own = self._spans[of.name]
-        return (own.low != own.high)[own.codes]
+        return own.of_rows(own.low != own.high)
 
     def is_certain(self, criterion: Criterion) -> Mask:
         own = self._spans[criterion.input.name]
         spans: Spans = {criterion.input.name: own[:2]}
-        return np.asarray(criterion.is_certain(spans))[own.codes]
+        return own.of_rows(np.asarray(criterion.is_certain(spans)))
 
     def _distinct(self, term: Term) -> tuple[Spans, Any]:
         """A term is worked out once for each combination of its inputs' distinct values, where those are the fewer."""
@@ -72,11 +72,11 @@ class Patients:
         if math.prod(sizes) > self.rows or any(isinstance(own.codes, slice) for own in values.values()):
             return self.spans(*term.inputs), slice(None)
         spans: Spans = {}
-        codes: Any = np.zeros(self.rows, np.intp)
+        codes: Any = np.zeros(self.rows, np.min_scalar_type(math.prod(sizes)))
         for (name, own), size, places in zip(values.items(), sizes, np.indices(sizes), strict=True):
             spans[name] = own.low[places.ravel()], own.high[places.ravel()]
             codes *= size
-            codes += own.codes
+            codes += np.asarray(own.codes, codes.dtype)
         return spans, codes
 
     def ends(self, term: Term) -> Values:

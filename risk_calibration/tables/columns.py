@@ -22,6 +22,9 @@ _YES_NO = {word: span.low for word, span in ANSWERS.items()}
 _FATES = dict.fromkeys(("died", "dead", "death", "deceased", "expired"), 1.0) | dict.fromkeys(
     ("survived", "alive", "survivor", "living", "lived"), 0.0
 )
+_NOT_SURVIVAL = re.compile(
+    r"#|(?:died|dead|death|deceased|expired|lost|ltfu|pending|missing|unknown|not (?:known|recorded|available))\b"
+)
 _SURVIVAL = re.compile(r"(?<![a-z])(?:surviv|alive|living|lived)")
 # The last form is for de-identified data, such as MIMIC's, whose dates are shifted into later centuries.
 _YEAR = re.compile(r"(?<![\d:+])(?:19|20)\d\d(?!\d)|^(?:19|20)\d\d(?=[01]\d[0-3]\d$)|^2[12]\d\d(?=$|-\d\d-)")
@@ -57,15 +60,25 @@ def outcomes(frame: pl.DataFrame, column: str, death: str | None = None) -> Floa
         cause = "is not yes or no, 1 or 0, died or survived. Name the value that means death with --death"
         return _each(cells, lambda text: _answer(text, _YES_NO | _FATES, cause))
     meant = plain_word(death)
-    died = _each(cells, lambda text: plain_word(text) == meant)
-    if not (died == 1).any():
+    if meant not in cells.read(plain_word).values():
         held = ", ".join(map(printable, cells.texts.drop_nulls().sort().head(10)))
         raise InputError(f"No row has {death!r} in the column {printable(cells.column)}, which holds: {held}.")
-    return died
+    return _each(cells, lambda text: _is_death(plain_word(text), meant))
+
+
+def _is_death(word: str, meant: str) -> bool:
+    if word != meant and _NOT_SURVIVAL.match(word):
+        raise InputError("is not the value named with --death, yet is no survival. Write each death alike, or empty it")
+    return word == meant
 
 
 def labels(frame: pl.DataFrame, column: str) -> pl.Series:
     """Spellings that differ only in case, spaces or a last full stop are one label, written as most rows write it."""
+    cells = distinct_labels(frame, column)
+    return cells.texts.gather(cells.codes).alias(cells.column)
+
+
+def distinct_labels(frame: pl.DataFrame, column: str) -> Distinct:
     cells = Distinct.of(frame, column)
     words = cells.read(plain_word)
     texts, rows = cells.texts.to_list(), np.bincount(cells.codes)
@@ -73,7 +86,7 @@ def labels(frame: pl.DataFrame, column: str) -> pl.Series:
     for place in sorted(words, key=lambda place: (-rows[place], texts[place])):
         usual.setdefault(words[place], without_zero_fraction(texts[place]))
     merged = [usual[words[place]] if place in words else None for place in range(len(texts))]
-    return pl.Series(cells.column, merged, pl.String).gather(cells.codes)
+    return cells._replace(texts=pl.Series(merged, dtype=pl.String))
 
 
 def years(frame: pl.DataFrame, column: str) -> Floats:
@@ -91,8 +104,8 @@ def plain_word(text: str) -> str:
 
 
 def without_zero_fraction(text: str) -> str:
-    """3.0 is class 3, and 1,0 is yes."""
-    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", text)
+    """3.0 is class 3, 1,0 is yes and 0E+00 is no. 1.000 stays, since it may be a thousand."""
+    return re.sub(r"^(-?\d+)(?:[.,](?:0{1,2}|0{4,})|(?:[.,]0+)?[eE][+-]0+)$", r"\1", text)
 
 
 def _each(cells: Distinct, understand: Callable[[str], float]) -> Floats:

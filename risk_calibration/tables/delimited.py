@@ -10,8 +10,10 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
+from risk_calibration.tables.coding import TEXT, by_cell, kinds_of, with_repeats_coded
 from risk_calibration.tables.header import (
     HEADER_WITHIN,
     LINE,
@@ -46,30 +48,34 @@ class _Header(NamedTuple):
         return max(len(self.cells), min(len(self.first_row), len(self.cells) + 1))
 
 
-def read_delimited(text: str, wanted: Collection[str]) -> pl.DataFrame:
-    if "\n" not in text:
-        text = text.replace("\r", "\n")
-    headers = (header for separator in _SEPARATORS if (header := _header(text[:_TOP], separator, wanted)))
+def read_delimited(content: bytes, wanted: Collection[str]) -> pl.DataFrame:
+    """`content` is in UTF-8."""
+    if b"\n" not in content:
+        content = content.replace(b"\r", b"\n")
+    top = content[:_TOP].decode(errors="ignore")  # the cut may fall within a character
+    headers = (header for separator in _SEPARATORS if (header := _header(top, separator, wanted)))
     if (header := max(headers, key=lambda each: each.fit, default=None)) is None:
         raise InputError("it is empty, or is not text")
     check_title(header.title, header.cells)
-    *_, rest = [*text.split("\n", header.last_line), ""][: header.last_line + 1]
-    if f"{header.separator} " in text[: len(text) - len(rest)]:
-        rest = rest.replace(f'{header.separator} "', f'{header.separator}"')
+    above = "\n".join(top.split("\n", header.last_line)[: header.last_line])
+    content = content[len(above.encode()) + 1 :]
+    if f"{header.separator} " in above:
+        content = content.replace(f'{header.separator} "'.encode(), f'{header.separator}"'.encode())
+    rows = pl.scan_csv(
+        content,
+        has_header=False,
+        separator=header.separator,
+        schema={f"cell_{place}": pl.String for place in range(header.width)},
+        missing_columns="insert",
+    )
     try:
-        cells = pl.read_csv(
-            rest.encode(),
-            has_header=False,
-            separator=header.separator,
-            schema={f"cell_{place}": pl.String for place in range(header.width)},
-            missing_columns="insert",
-        )
+        cells = with_repeats_coded(rows)
     except pl.exceptions.PolarsError:
-        _check_rows(rest, header)
+        _check_rows(content, header)
         raise InputError("a cell holds a quotation mark, and is not itself in quotation marks") from None
-    body = without_blank_rows(cells.with_columns(_lines(cells, rest, header.last_line + 1)))
-    if _may_be_ragged(body, rest, header):
-        _check_rows(rest, header)
+    body = without_blank_rows(cells.with_columns(_lines(cells, content, header.last_line + 1)))
+    if _may_be_ragged(body, len(cells), content, header):
+        _check_rows(content, header)
     return under_header(body, header.cells, wanted)
 
 
@@ -84,30 +90,38 @@ def _header(top: str, separator: str, wanted: Collection[str]) -> _Header | None
     return _Header(fit, separator, *rows[fit.row], first_row, [(line, cells) for cells, line in rows[: fit.row]])
 
 
-def _within_cells(character: str) -> pl.Expr:
-    return pl.sum_horizontal(pl.col(pl.String).str.count_matches(character, literal=True))
+def _within_cells(cells: pl.DataFrame, content: bytes, character: str) -> pl.Series:
+    """How often each row's cells hold a character that only quotation marks let them hold."""
+    counts = pl.zeros(len(cells), pl.UInt32, eager=True)
+    for column in cells.select(TEXT) if b'"' in content else ():
+        if (kinds := kinds_of(column)).str.contains(character, literal=True).any():
+            counts += by_cell(column, kinds.str.count_matches(character, literal=True)).fill_null(0)
+    return counts
 
 
-def _lines(cells: pl.DataFrame, text: str, first: int) -> pl.Expr:
-    lines = pl.int_range(first, first + pl.len(), dtype=pl.UInt32)
-    if '"' in text and text.count("\n", 0, -1) >= len(cells):
-        lines += _within_cells("\n").cum_sum().shift(fill_value=0)
-    return lines.alias(LINE)
+def _lines(cells: pl.DataFrame, content: bytes, first: int) -> pl.Expr:
+    further = _within_cells(cells, content, "\n").cum_sum().shift(fill_value=0)
+    return (pl.int_range(first, first + pl.len(), dtype=pl.UInt32) + further).alias(LINE)
 
 
-def _may_be_ragged(body: pl.DataFrame, text: str, header: _Header) -> bool:
+def _may_be_ragged(body: pl.DataFrame, with_blank_rows: int, content: bytes, header: _Header) -> bool:
     """Polars fills a short row with nulls. One cell too few shifts the rest, so that must not pass."""
     if header.width > len(header.cells) and body.to_series(header.width - 1).count():
         return True
     if not body.to_series(header.named - 1).null_count():
         return False
-    quoted = body.select(_within_cells(header.separator).sum()).item() if '"' in text else 0
-    has_blank_rows = text.count("\n", 0, -1) >= len(body)
-    return has_blank_rows or text.count(header.separator) - quoted != len(body) * (header.width - 1)
+    separators = _count(content, header.separator) - _within_cells(body, content, header.separator).sum()
+    return with_blank_rows > len(body) or separators != len(body) * (header.width - 1)
 
 
-def _check_rows(text: str, header: _Header) -> None:
-    reader = csv.reader(io.StringIO(text, newline="\n"), delimiter=header.separator, strict=True)
+def _count(content: bytes, character: str) -> int:
+    """Many times as fast as `bytes.count`. In pieces that stay in the processor's cache."""
+    pieces = np.array_split(np.frombuffer(content, np.uint8), len(content) // _TOP + 1)
+    return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
+
+
+def _check_rows(content: bytes, header: _Header) -> None:
+    reader = csv.reader(map(bytes.decode, io.BytesIO(content)), delimiter=header.separator, strict=True)
     line = header.last_line + 1
     try:
         for cells in reader:

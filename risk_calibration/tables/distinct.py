@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from risk_calibration.solver import Mask
+from risk_calibration.tables.coding import SAMPLED, TEXT, kinds_of
 from risk_calibration.tables.header import column_named, place_of, printable
 from risk_scores.errors import InputError
 from risk_scores.typed import NOT_KNOWN
@@ -16,8 +17,6 @@ type Codes = NDArray[np.unsignedinteger]
 
 _EMPTY = sorted(NOT_KNOWN | {"na", "n/a", "#n/a", "nan", "null", "\\n", ".", "-"})
 _LONGEST_SHOWN = 40
-_SAMPLED = 5000
-_FEW = 8
 
 _GROUPED = r"[1-9]\d{{0,2}}(?:{0}\d{{3}})+"
 _DECIMAL = r"^\W*(?:\d+{0}(?:\d{{1,2}}|\d{{4,}})|(?:0|\d{{4,}}){0}\d+|[\d{1} ]+[{1} ]\d{{3}}{0}\d+)$"
@@ -37,7 +36,7 @@ class Distinct(NamedTuple):
     @classmethod
     def of(cls, frame: pl.DataFrame, name: str) -> Self:
         column = column_named(frame, name)
-        cells = frame[column]
+        cells = frame[column].alias("")
         if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
             raise InputError(f"The column {column!r} holds lists or bytes, not values.")
         kinds, codes = _kinds_and_codes(cells)
@@ -84,43 +83,22 @@ class Distinct(NamedTuple):
         return InputError(f"{place_of(self.frame, row)}, column {printable(self.column)}: {shown!r} {cause}.")
 
 
-def with_repeats_coded(frame: pl.DataFrame) -> pl.DataFrame:
-    """Each column of text that repeats itself as an `Enum`, so that its cells are told apart once, on every core."""
-    sample = frame.select(pl.col(pl.String)).gather_every(len(frame) // _SAMPLED + 1)
-    seen = {column.name: kinds for column in sample if len(kinds := column.drop_nulls().unique()) <= len(sample) / 2}
-    # Comparing with a few texts is many times faster than hashing. It is kept where the sample showed them all.
-    compared = frame.select(
-        pl.coalesce(
-            pl.when(pl.nth(frame.get_column_index(name)) == kind).then(pl.lit(kind, pl.Enum(kinds))) for kind in kinds
-        ).alias(name)
-        for name, kinds in seen.items()
-        if 0 < len(kinds) <= _FEW
-    )
-    whole = {column.name: column for column in compared if column.count() == frame[column.name].count()}
-    others = frame.select(pl.selectors.by_name(seen.keys() - whole).unique().drop_nulls().implode())
-    return frame.with_columns(whole.values()).cast({each.name: pl.Enum(each.item()) for each in others})
-
-
-def kinds_of(cells: pl.Series) -> pl.Series:
-    """Every text of a column at least once."""
-    return cells.dtype.categories if isinstance(cells.dtype, pl.Enum) else cells
-
-
 def _kinds_and_codes(cells: pl.Series) -> tuple[pl.Series, Codes]:
     if not isinstance(cells.dtype, pl.Enum):
         cells = cells if cells.dtype.is_numeric() else cells.cast(pl.String)
         kinds = cells.unique()
-        if len(kinds) > max(_SAMPLED, len(cells) / 2):  # merging would cost more than it saves
+        if len(kinds) > max(SAMPLED, len(cells) / 2):  # merging would cost more than it saves
             return cells, np.arange(len(cells), dtype=np.uint32)
         if cells.dtype.is_numeric():
             kinds = kinds.sort()
             return kinds, kinds.search_sorted(cells).to_numpy()
         cells = cells.cast(pl.Enum(kinds.drop_nulls()))
-    kinds = kinds_of(cells).extend_constant("", 1)
-    codes = cells.to_physical().fill_null(len(kinds) - 1)
-    used = codes.unique().sort()
-    if used.last() == len(used) - 1:
-        return kinds.head(len(used)), codes.to_numpy()
+    kinds, codes = kinds_of(cells), cells.to_physical()
+    if codes.has_nulls():
+        kinds, codes = kinds.extend_constant("", 1), codes.fill_null(len(kinds))
+    # A text that no row holds any more, as after a filter, must not be read. Mostly the first rows show them all.
+    if codes.head(SAMPLED).n_unique() == len(kinds) or len(used := codes.unique().sort()) == len(kinds):
+        return kinds, codes.to_numpy()
     return kinds.gather(used), used.search_sorted(codes).to_numpy()
 
 
@@ -128,15 +106,17 @@ def decimal_mark(texts: pl.Series, frame: pl.DataFrame) -> str | None:
     """The one that these cells use for sure. If they leave it open and it matters, that of their table."""
     mark = _sure_mark([texts])
     if mark is None and texts.str.contains(rf"^\W*{_GROUPED.format('[.,]')}$").any():
-        return _sure_mark([kinds_of(column) for column in frame.select(pl.selectors.string() | pl.selectors.enum())])
+        return _sure_mark([kinds_of(column) for column in frame.select(TEXT)])
     return mark
 
 
 def _sure_mark(columns: list[pl.Series]) -> str | None:
+    # A mark that is used at all mostly shows in the first cells.
+    pieces = [*(column.head(SAMPLED) for column in columns), *(column.slice(SAMPLED) for column in columns)]
     marks = [
         mark
         for mark, sure in ((",", _SURE_DECIMAL_COMMA), (".", _SURE_DECIMAL_POINT))
-        if any(column.str.contains(sure).any() for column in columns)
+        if any(piece.filter(piece.str.contains(mark, literal=True)).str.contains(sure).any() for piece in pieces)
     ]
     return marks[0] if len(marks) == 1 else None
 

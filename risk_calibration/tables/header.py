@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from risk_calibration.tables.coding import by_cell, kinds_of
 from risk_scores.errors import InputError, unknown_name
 from risk_scores.inputs import snake_case
 
@@ -79,7 +80,7 @@ def under_header(body: pl.DataFrame, header: Sequence[str | None], wanted: Colle
         raise InputError(f"The table has more than one column named {twice!r}.")
     columns = {LINE: body[LINE]}
     for place, (name, column) in enumerate(zip(names, body.iter_columns(), strict=False), 1):
-        if name or not is_blank(column).all():
+        if name or (column.null_count() < len(column) and not is_blank(column).all()):
             columns[free_name(name or f"column_{place}", columns)] = column
     columns[LINE] = columns.pop(LINE)
     return pl.DataFrame(columns)
@@ -94,16 +95,17 @@ def free_name(name: str, taken: Collection[str]) -> str:
 
 
 def is_blank(cells: pl.Series) -> pl.Series:
-    return ~cells.str.contains(r"\S").fill_null(False)
+    return ~by_cell(cells, kinds_of(cells).str.contains(r"\S")).fill_null(False)
 
 
 def without_blank_rows(body: pl.DataFrame) -> pl.DataFrame:
     """Each column is looked at only in the rows that are blank so far, which are soon none."""
-    blank = body
-    for column in body.columns[:-1]:
-        if (blank := blank.filter(is_blank(blank[column]))).is_empty():
+    first, *others = body.drop(LINE)
+    blank = is_blank(first).arg_true()
+    for column in others:
+        if column.null_count() < len(column) and (blank := blank.filter(is_blank(column.gather(blank)))).is_empty():
             return body
-    return body.filter(~pl.col(LINE).is_in(blank[LINE].implode()))
+    return body.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(blank.implode()))
 
 
 def find_column(frame: pl.DataFrame, name: str) -> str | None:

@@ -8,11 +8,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from risk_calibration.solver import Floats, Indices, Mask
 from risk_calibration.tables import columns
 from risk_calibration.tables.distinct import Codes, Distinct
 from risk_calibration.tables.header import column_named, find_column, name_and_unit, place_of, plain_name
+from risk_calibration.tables.threads import in_threads
 from risk_scores.declaration import Score
 from risk_scores.errors import InputError, unknown_name
 from risk_scores.grades import read_grade
@@ -63,9 +65,13 @@ class Values(NamedTuple):
     def unknown(cls, rows: int) -> Self:
         return cls(np.full(1, np.nan), np.full(1, np.nan), np.zeros(rows, np.uint8))
 
+    def of_rows[T: np.generic](self, of_spans: NDArray[T]) -> NDArray[T]:
+        """From a figure for each distinct span to one for each row."""
+        return of_spans if isinstance(self.codes, slice) else of_spans.take(self.codes)
+
     @property
     def by_row(self) -> tuple[Floats, Floats]:
-        return self.low[self.codes], self.high[self.codes]
+        return self.of_rows(self.low), self.of_rows(self.high)
 
     def at(self, rows: Indices) -> Self:
         if isinstance(self.codes, slice):
@@ -74,7 +80,7 @@ class Values(NamedTuple):
 
     @property
     def is_given(self) -> Mask:
-        return ~np.isnan(self.low)[self.codes]
+        return self.of_rows(~np.isnan(self.low))
 
 
 def read_input(frame: pl.DataFrame, column: str, of: Input, unit: str | None = None) -> tuple[Floats, Floats]:
@@ -116,24 +122,29 @@ def read_inputs(score: Score, frame: pl.DataFrame, layout: Layout) -> dict[str, 
     """Every input of the score. A factor must have a column; one that only decides whether it applies need not."""
     readable = _readable(score)
     mapped, units, assumed = (_by_input(score, option) for option in (layout.columns, layout.units, layout.assumed))
-    found: dict[str, Values] = {}
-    asa = None
-    for name, each in readable.items():
-        column, unit = _column_and_unit(frame, each, mapped.get(name), units.get(name))
-        if column and name in assumed:
-            raise InputError(f"{name} has a column, so no value can be assumed for it.")
-        if column or name in assumed:
-            cells = Distinct.of(frame, column) if column else _same_in_each_row(frame, each, assumed[name], unit)
-            found[name] = read_values(cells, each, unit)
-            asa = cells if each is ASA else asa
+
+    def read(each: Input) -> tuple[Distinct, Values] | None:
+        column, unit = _column_and_unit(frame, each, mapped.get(each.name), units.get(each.name))
+        if each.name in assumed:
+            if column:
+                raise InputError(f"{each.name} has a column, so no value can be assumed for it.")
+            cells = _same_in_each_row(frame, each, assumed[each.name], unit)
+        elif column:
+            cells = Distinct.of(frame, column)
+        else:
+            return None
+        return cells, read_values(cells, each, unit)
+
+    given = {name: own for name, own in zip(readable, in_threads(read, readable.values()), strict=True) if own}
+    found = {name: values for name, (_, values) in given.items()}
     for table, cases in _ready_made(score):
         if all(case.name in found for case in cases):
             name = table.inputs[0].name
             ready = _from_ready_made(frame, table, {case: found[str(case.name)] for case in cases})
             found[name] = _both(frame, name, found[name], ready) if name in found else ready
     _check_factors(score, found)
-    if asa is not None and EMERGENCY.name in found:
-        found[EMERGENCY.name] = _with_marked_emergencies(found[EMERGENCY.name], asa)
+    if readable.get(ASA.name) is ASA and ASA.name in given and EMERGENCY.name in found:
+        found[EMERGENCY.name] = _with_marked_emergencies(found[EMERGENCY.name], given[ASA.name][0])
     return {each.name: found.get(each.name) or Values.unknown(len(frame)) for each in score.inputs}
 
 

@@ -10,8 +10,9 @@ from typing import Any
 import polars as pl
 
 from risk_calibration.files import MOST_TABLE_BYTES, check_size, decoded
+from risk_calibration.tables.coding import TEXT, as_text
 from risk_calibration.tables.delimited import read_delimited
-from risk_calibration.tables.header import LINE, place_of
+from risk_calibration.tables.header import LINE, name_and_unit, place_of, plain_name
 from risk_scores.errors import InputError
 
 type Source = Any
@@ -27,6 +28,11 @@ def read_table(path: str | os.PathLike[str], *wanted: str, sheet: str | None = N
     The cells of a CSV file or a workbook come as text, beside their line in the column `LINE`. Only empty rows
     are left out.
     """
+    frame = _from_file(path, wanted, sheet)
+    return as_text(frame) if LINE in frame.columns else frame
+
+
+def _from_file(path: str | os.PathLike[str], wanted: tuple[str, ...], sheet: str | None) -> pl.DataFrame:
     try:
         frame = _read(Path(path), wanted, sheet)
     except InputError as error:
@@ -36,12 +42,25 @@ def read_table(path: str | os.PathLike[str], *wanted: str, sheet: str | None = N
     first_cell = next((cell for row in frame.tail(1).rows() for cell in row if cell), None)
     if isinstance(first_cell, str) and _TOTAL.fullmatch(first_cell):
         raise InputError(f"{place_of(frame, len(frame) - 1)} is a row of totals, not a patient. Take it out.")
+    _check_units_row(frame, wanted)
     return frame
 
 
+def _check_units_row(frame: pl.DataFrame, wanted: tuple[str, ...]) -> None:
+    """Units are refused as values. Where no input has one, the row is all dashes, like an unknown patient's."""
+    names = set(map(plain_name, wanted))
+    columns = [column.alias("") for column in frame.select(TEXT) if name_and_unit(column.name)[0] in names]
+    if len(frame) > 1 and len(columns) > 1 and all(each[0] == "-" and (each == "-").sum() == 1 for each in columns):
+        raise InputError(
+            f"{place_of(frame, 0)} looks like a row of units, not a patient: it alone has dashes. Take it out, or "
+            "leave its unknown cells empty."
+        )
+
+
 def as_frame(table: Source, *wanted: str, sheet: str | None = None) -> pl.DataFrame:
+    """As `read_table`, and also from a frame. A CSV file's text stays coded where it repeats, which is faster."""
     if isinstance(table, str | os.PathLike):
-        return read_table(table, *wanted, sheet=sheet)
+        return _from_file(table, wanted, sheet)
     if isinstance(table, pl.DataFrame | pl.LazyFrame):
         return table.lazy().collect()
     if not is_pandas(table):
@@ -75,7 +94,7 @@ def _read(path: Path, wanted: tuple[str, ...], sheet: str | None) -> pl.DataFram
 
         return read_workbook(_content(path), wanted, sheet)
     if name.removesuffix(".gz").endswith(_TEXT):
-        return read_delimited(decoded(_content(path)), wanted)
+        return read_delimited(decoded(_content(path)).encode(), wanted)
     raise InputError("a table's name ends in .csv, .tsv, either with .gz, .xlsx or .parquet")
 
 

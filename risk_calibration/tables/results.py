@@ -1,7 +1,7 @@
 """A table with a score's results beside the columns that it came with."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,17 +10,19 @@ from risk_calibration.cells import RESULT_COLUMNS
 from risk_calibration.files import check_output
 from risk_calibration.solver import Floats, expit
 from risk_calibration.tables.arrays import log_odds
+from risk_calibration.tables.coding import as_text, with_repeats_coded
 from risk_calibration.tables.columns import labels
-from risk_calibration.tables.distinct import with_repeats_coded
 from risk_calibration.tables.header import LINE, column_named, free_name, plain_name
 from risk_calibration.tables.inputs import Layout
-from risk_calibration.tables.reading import Source, as_frame, is_pandas, read_table
+from risk_calibration.tables.reading import Source, as_frame, is_pandas
 from risk_calibration.tables.scored import Scored, is_recorded, rows_have, score_rows
 from risk_calibration.tables.writing import check_table_name, with_number_types, write_table
 from risk_scores.declaration import Score
 from risk_scores.errors import InputError
-from risk_scores.local import Update
 from risk_scores.published import score_named
+
+if TYPE_CHECKING:
+    from risk_scores.local import Update
 
 RESULT_SCHEMA = pl.Schema(
     zip(RESULT_COLUMNS, (pl.String, pl.Int64, pl.Int64, pl.Float64, pl.Float64, pl.String), strict=True)
@@ -63,7 +65,7 @@ def score_table(
     coded = with_repeats_coded(frame)
     results = _results(score_rows(score, coded, layout), coded, layout, update, subgroup)
     if not is_pandas(table):
-        return _beside(frame, results)
+        return _beside(as_text(frame) if LINE in frame.columns else frame, results)
     kept = _making_room(frame)
     original = table.loc[:, [str(name) in kept for name in table.columns]]
     renamed = original.rename(columns={old: new for old, new in kept.items() if old != new})
@@ -73,7 +75,7 @@ def score_table(
 def score_file(score: Score, path: Path, out: Path, layout: Layout, *, update: Update | None, subgroup: str) -> Summary:
     check_output(out, path)
     has_types = check_table_name(out) in (".parquet", ".xlsx")
-    frame = read_table(path, *layout.wanted(score), sheet=layout.sheet)
+    frame = as_frame(path, *layout.wanted(score), sheet=layout.sheet)
     if frame.is_empty():
         raise InputError(f"{path} has no rows under its header.")
     coded = with_repeats_coded(frame)

@@ -1,27 +1,29 @@
 """Score each row of a frame."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
 from risk_calibration.cells import RECORD_COLUMNS
-from risk_calibration.solver import Floats, Mask
+from risk_calibration.solver import Floats, Indices, Mask
 from risk_calibration.tables.arrays import Patients
 from risk_calibration.tables.distinct import Distinct
 from risk_calibration.tables.header import find_column, printable
 from risk_calibration.tables.inputs import Layout, read_inputs, read_values
 from risk_calibration.tables.stakes import Stakes
+from risk_calibration.tables.threads import in_threads
 from risk_scores import units
 from risk_scores.assessment import Status
 from risk_scores.declaration import Score
 from risk_scores.errors import InputError
-from risk_scores.inputs import Flag
+from risk_scores.inputs import Flag, Input
 from risk_scores.numbers import Number
 from risk_scores.scoring import relied_on
+from risk_scores.terms import Term
 
 type _Reason = tuple[str, Mask]
 
@@ -131,36 +133,47 @@ def _from_totals(score: Score, frame: pl.DataFrame, layout: Layout) -> Scored:
     )
 
 
+class _Weighed(NamedTuple):
+    """One term's part in the totals. The last three are for the rows where it is open."""
+
+    least: Floats
+    open_rows: Indices
+    width: Floats
+    study_width: Floats
+    stakes: list[tuple[Input, Floats]]
+
+
+def _weighed(score: Score, patients: Patients, in_doubt: Mapping[str, Mask], term: Term) -> _Weighed:
+    weight = patients.weight(term)
+    rows = np.flatnonzero(weight.of_rows(weight.low != weight.high))
+    least, most = weight.at(rows).by_row
+    undecided = patients.where(rows, term)
+    width = study_width = most - least
+    if rows.size and term in score.normal_if_unmeasured:
+        study_width = width * ~undecided.is_unmeasured(term, {name: own[rows] for name, own in in_doubt.items()})
+    stakes = list(undecided.stakes(term, width)) if rows.size else []
+    return _Weighed(weight.of_rows(weight.low), rows, width, study_width, stakes)
+
+
 def _from_inputs(score: Score, frame: pl.DataFrame, layout: Layout) -> Scored:
     patients = Patients(score, read_inputs(score, frame, layout), len(frame))
     unread, in_doubt = _listed_in(frame, "unread"), _listed_in(frame, "in_doubt")
-    low, high, study_high = np.zeros((3, len(frame)))
+    low, width, study_width = np.zeros((3, len(frame)))
     stakes = Stakes(len(frame))
-    for term in score.terms:
-        weight = patients.weight(term)
-        least = most = studied = weight.low[weight.codes]
-        if (weight.low != weight.high).any():
-            most = studied = weight.high[weight.codes]
-            rows = np.flatnonzero(least != most)
-            undecided = patients.where(rows, term)
-            for each, stake in undecided.stakes(term, most[rows] - least[rows]):
-                stakes.add(each, rows, stake)
-            if term in score.normal_if_unmeasured:
-                normal = rows[undecided.is_unmeasured(term, {name: own[rows] for name, own in in_doubt.items()})]
-                studied = most.copy()
-                studied[normal] = least[normal]
-        low += least
-        high += most
-        if score.normal_if_unmeasured:
-            study_high += studied
+    for part in in_threads(partial(_weighed, score, patients, in_doubt), score.terms):
+        low += part.least
+        width[part.open_rows] += part.width
+        study_width[part.open_rows] += part.study_width
+        for each, stake in part.stakes:
+            stakes.add(each, part.open_rows, stake)
 
     unread_inputs = [each for each in score.inputs if each.name in unread]
     assumed = [each for each in unread_inputs if isinstance(each, Flag) and each.absent_unless_charted]
     scored = Scored(
         score=score,
         low=low,
-        high=high,
-        study_high=study_high if score.normal_if_unmeasured else high,
+        high=low + width,
+        study_high=low + study_width,
         is_excluded=np.zeros(len(frame), bool),
         reasons=[],
         stakes=stakes,

@@ -44,13 +44,19 @@ class Stakes:
         """Each row's inputs, the one that matters most first."""
         if not self._parts:
             return pl.repeat(None, self._rows, dtype=pl.String, eager=True)
+        levels = np.unique(np.concatenate([np.unique(stakes) for _, _, stakes in self._parts]))
+        # Row, falling stake and part make one whole number, and NumPy sorts those very quickly.
+        keys = np.concatenate(
+            [
+                ((rows + 1) * len(levels) - 1 - levels.searchsorted(stakes)) * len(self._parts) + place
+                for place, (_, rows, stakes) in enumerate(self._parts)
+            ]
+        )
+        keys.sort()
+        names = pl.Series([each.name for each, _, _ in self._parts]).gather(keys % len(self._parts))
         lists = (
-            pl.concat(
-                pl.LazyFrame({"row": rows, "stake": stakes}).with_columns(name=pl.lit(each.name))
-                for each, rows, stakes in self._parts
-            )
-            .sort("stake", descending=True, maintain_order=True)
-            .collect()
+            pl.DataFrame({"row": keys // (len(levels) * len(self._parts)), "name": names})
+            .set_sorted("row")
             .group_by("row")
             .agg("name")
         )

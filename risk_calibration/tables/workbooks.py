@@ -2,13 +2,16 @@
 
 import io
 import zipfile
-from collections.abc import Collection
+import zlib
+from collections.abc import Collection, Mapping
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
 
 import fastexcel
 import polars as pl
 
 from risk_calibration.files import check_size
+from risk_calibration.tables.coding import TEXT, kinds_of
 from risk_calibration.tables.header import (
     HEADER_WITHIN,
     LINE,
@@ -17,6 +20,7 @@ from risk_calibration.tables.header import (
     under_header,
     without_blank_rows,
 )
+from risk_calibration.tables.sheets import check_area, sheet_parts, with_faults_as_text
 from risk_scores.errors import InputError, unknown_name
 
 _MOST_ROWS = 1_048_575
@@ -27,16 +31,8 @@ _LONGEST_TEXT = 32_767
 def read_workbook(content: bytes, wanted: Collection[str], sheet: str | None) -> pl.DataFrame:
     """The sheet that holds the wanted columns, every cell as text."""
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            check_size(sum(part.file_size for part in archive.infolist()))
-        book = fastexcel.read_excel(content)
-        if sheet is not None and sheet not in book.sheet_names:
-            raise unknown_name("sheet", sheet, book.sheet_names)
-        sheets = {
-            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            for name in ([sheet] if sheet else book.sheet_names)
-        }
-    except fastexcel.FastExcelError, zipfile.BadZipFile:
+        sheets = _sheets(content, sheet)
+    except fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, KeyError, ParseError:
         raise InputError("it is not an Excel workbook, or is damaged, or has a password") from None
     fits = {
         name: fit for name, cells in sheets.items() if (fit := best_header(cells.head(HEADER_WITHIN).rows(), wanted))
@@ -53,11 +49,36 @@ def read_workbook(content: bytes, wanted: Collection[str], sheet: str | None) ->
     return under_header(without_blank_rows(body), cells.row(row), wanted)
 
 
+def _sheets(content: bytes, only: str | None) -> dict[str, pl.DataFrame]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        check_size(sum(part.file_size for part in archive.infolist()))
+        parts = sheet_parts(archive)
+        if only is not None and only not in parts:
+            raise unknown_name("sheet", only, parts)
+        names = list(parts) if only is None else [only]
+        mended = {parts[name]: xml for name in names if (xml := _mended(name, archive.read(parts[name])))}
+        book = fastexcel.read_excel(_repacked(archive, mended) if mended else content)
+    return {name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars() for name in names}
+
+
+def _mended(name: str, xml: bytes) -> bytes | None:
+    """None for a sheet that can be read as it is."""
+    check_area(name, xml)
+    return None if (mended := with_faults_as_text(xml)) == xml else mended
+
+
+def _repacked(archive: zipfile.ZipFile, replaced: Mapping[str, bytes]) -> bytes:
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as copy:
+        for part in archive.namelist():
+            copy.writestr(part, replaced.get(part) or archive.read(part))
+    return content.getvalue()
+
+
 def write_workbook(frame: pl.DataFrame, path: Path) -> None:
     """Text is written as text, whatever it starts with."""
     import xlsxwriter
 
-    longest = max((column.str.len_chars().max() or 0 for column in frame.select(pl.col(pl.String))), default=0)
+    longest = max((kinds_of(column).str.len_chars().max() or 0 for column in frame.select(TEXT)), default=0)
     if frame.height > _MOST_ROWS or frame.width > _MOST_COLUMNS or longest > _LONGEST_TEXT:  # type: ignore[operator]
         raise InputError(
             f"A workbook holds at most {_MOST_ROWS:,} rows, {_MOST_COLUMNS:,} columns and {_LONGEST_TEXT:,} "

@@ -3,13 +3,16 @@
 import io
 import os
 import re
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from risk_calibration.files import STARTS_A_FORMULA, written_whole
-from risk_calibration.tables.distinct import decimal_mark, kinds_of
+from risk_calibration.tables.coding import as_text, by_cell, kinds_of
+from risk_calibration.tables.distinct import decimal_mark
 from risk_calibration.tables.header import LINE
+from risk_calibration.tables.threads import in_threads
 from risk_scores.errors import InputError
 
 _ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".xlsx", ".parquet")
@@ -54,20 +57,23 @@ def write_table(table: pl.DataFrame | pl.LazyFrame, path: str | os.PathLike[str]
 def _sink_parquet(frame: pl.LazyFrame, path: Path) -> None:
     """Coded text is written from its codes, which is three times as fast, and declared as the plain text that it is."""
     empty = io.BytesIO()
-    frame.clear().cast({pl.selectors.enum(): pl.String}).collect().write_parquet(empty)
-    frame.sink_parquet(path, metadata=pl.read_parquet_metadata(empty.getvalue()))
+    as_text(frame.clear().collect()).write_parquet(empty)
+    frame.sink_parquet(path, compression_level=1, statistics=False, metadata=pl.read_parquet_metadata(empty.getvalue()))
 
 
 def with_number_types(frame: pl.DataFrame) -> pl.DataFrame:
     """Turn a column of text into numbers where no digit is lost, so that "007" and "250.10" stay as they are."""
-    typed = []
-    for column in frame.select(pl.selectors.string() | pl.selectors.enum()):
-        texts = kinds_of(column)
-        if _as_numbers(texts.head(_SAMPLED)) is None or (numbers := _as_numbers(texts)) is None or not numbers.count():
-            continue
-        if numbers.dtype.is_integer() or decimal_mark(texts, frame) != ",":  # where "1.234" is over a thousand
-            typed.append((numbers if texts is column else numbers.gather(column.to_physical())).alias(column.name))
-    return frame.with_columns(typed)
+    return pl.DataFrame(list(in_threads(partial(_typed, frame), frame)))
+
+
+def _typed(frame: pl.DataFrame, column: pl.Series) -> pl.Series:
+    if (texts := kinds_of(column)).dtype != pl.String or _as_numbers(texts.head(_SAMPLED)) is None:
+        return column
+    if (numbers := _as_numbers(texts)) is None or not numbers.count():
+        return column
+    if not numbers.dtype.is_integer() and decimal_mark(texts, frame) == ",":  # where "1.234" is over a thousand
+        return column
+    return by_cell(column, numbers).alias(column.name)
 
 
 def _as_numbers(texts: pl.Series) -> pl.Series | None:

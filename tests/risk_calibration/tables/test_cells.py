@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from risk_calibration.sample import read_sample
 from risk_calibration.tables import Layout, labels, numbers, outcomes, read_input, score_table, years
 from risk_scores import SCORES, InputError
 from risk_scores.published import INPUTS
@@ -191,6 +192,25 @@ def test_outcomes_are_answers_fates_or_a_named_value():
         outcomes(column(2, 1), "x")
     with pytest.raises(InputError, match=r"No row has 'dead'.*holds: died, home"):
         outcomes(column("home", "died"), "x", death="dead")
+
+
+def test_an_outcome_may_be_written_as_a_statistics_program_writes_numbers():
+    assert outcomes(column("0E+00", "1E+00", "1.000000e+00", "0,00E+00", "1.000000"), "x").tolist() == [0, 1, 1, 0, 1]
+    for other in ("1E+01", "1E-01", "1.000"):
+        with pytest.raises(InputError, match="is not yes or no"):
+            outcomes(column(other), "x")
+
+
+@pytest.mark.parametrize("other", ["Deceased", "died in ICU", "Lost to follow-up", "not known", "#REF!"])
+def test_naming_the_value_for_death_does_not_make_survivors_of_other_deaths_or_of_the_lost(other):
+    with pytest.raises(InputError, match=r"Row 3.*is no survival"):
+        outcomes(column("home", "died", other), "x", death="died")
+
+
+def test_several_values_that_count_as_survival_are_named():
+    table = pl.DataFrame({"fate": [1, 2, 9]}).with_columns(asa=1, procedure_risk=pl.lit("low"), emergency=0)
+    assert "count as survival: 1, 9." in read_sample(table, "s-mpm", "fate", death="2").notes[0]
+    assert not read_sample(table.head(2), "s-mpm", "fate", death="2").notes
 
 
 @pytest.mark.parametrize("name", ["survived", "Alive at 30 days", "hospital_survival"])

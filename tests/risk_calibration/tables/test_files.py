@@ -44,13 +44,15 @@ def points(table):
     return table["id", "points_low", "points_high"].rows()
 
 
-def workbook(**sheets):
+def workbook(stray=None, **sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
+    if stray:
+        sheet[stray] = "x"
     book.save(content := io.BytesIO())
     return content.getvalue()
 
@@ -89,6 +91,36 @@ def test_a_workbooks_fault_is_named_by_the_sheets_own_row(refusal):
     assert "Line 8, column asa: '7'" in refusal(content, name="in.xlsx")
 
 
+@pytest.mark.parametrize("stray", ["XFD1048576", "E1048576", "XFD1000"])
+def test_a_far_off_cell_is_named_before_the_sheet_is_laid_out(refusal, scored, stray):
+    assert f"down to cell {stray}" in refusal(workbook(stray, data=SHEET), name="in.xlsx")
+    assert points(scored(workbook(stray, data=SHEET, notes=[]), "--sheet", "data", name="in.xlsx")) == POINTS
+
+
+def test_a_cell_far_to_the_right_of_a_short_sheet_does_no_harm(scored):
+    assert points(scored(workbook("XFD2", data=[*SHEET[:2], [], *SHEET[2:]]), name="in.xlsx")) == POINTS
+
+
+def test_an_error_or_a_formula_with_no_result_is_not_an_empty_cell(refusal, scored):
+    assert "asa: '#NOT CALCULATED'" in refusal(workbook(data=[*SHEET, ["d", "=1+2", "low", 0]]), name="in.xlsx")
+    assert "Line 5, column asa: '#REF!'" in refusal(workbook(data=[*SHEET, ["d", "#REF!", "low", 0]]), name="in.xlsx")
+    assert points(scored(workbook(data=[*SHEET[:3], ["c", "#N/A", "low", 0]]), name="in.xlsx")) == POINTS
+
+
+def test_a_patient_may_be_all_dashes_where_dashes_stand_for_unknown(scored):
+    assert points(scored(f"{HEADER}\nz,-,-,-\nc,-,low,0\n")) == [("z", 0, 9), ("c", 0, 6)]
+
+
+def test_what_first_comes_late_in_a_long_file_is_read_as_itself(scored, refusal):
+    """The first rows show which columns repeat, and what they mostly hold."""
+    late = "".join(f"{number},3,low,0\n" for number in range(300))  # more kinds than a byte can tell apart
+    text = f"{HEADER}\n" + "same,1,low,0\n" * 6000 + late + ROWS
+    assert points(scored(text))[5999:] == [("same", 0, 0), *((str(number), 4, 4) for number in range(300)), *POINTS]
+    assert "Line 6305, column emergency: 'perhaps'" in refusal(f"{text}d,1,low,perhaps\n")
+    assert "line 6305 has 3 cells" in refusal(f"{text}d,1,low\n")
+    assert "line 6305 has 5 cells" in refusal(f"{text}d,1,low,0,0\n")
+
+
 def test_a_sheet_that_was_sorted_with_its_header_is_refused(refusal):
     assert "line 1 holds values" in refusal(workbook(data=[SHEET[1], SHEET[0], *SHEET[2:]]), name="in.xlsx")
 
@@ -107,6 +139,7 @@ def test_a_line_is_counted_past_titles_empty_rows_and_cells_of_several_lines(ref
         (f'{CLEAN}"d,3,low,0\ne,3,low,0\n', "line 5 has a quotation mark"),
         (f"{CLEAN}Total,,,1\n", "Line 5 is a row of totals"),
         (f"Title\nz,3,low,0\n{CLEAN}", "line 2 holds values, and stands above the header"),
+        (f"{HEADER},stay\n,-,-,-,days\n{ROWS.replace('\n', ',1\n')}", "Line 2 looks like a row of units"),
         (CLEAN + CLEAN, "Line 5, column asa: 'asa'"),
         (CLEAN.replace("id", "ASA", 1), "more than one column named 'asa'"),
         (f"{HEADER}\n", "no rows under its header"),

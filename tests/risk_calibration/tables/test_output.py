@@ -10,7 +10,8 @@ import pytest
 
 from risk_calibration.cells import RESULT_COLUMNS
 from risk_calibration.files import written_whole
-from risk_calibration.tables import read_table
+from risk_calibration.sample import read_sample
+from risk_calibration.tables import read_table, score_table
 from risk_scores import InputError
 from tests.support.commands import periop
 
@@ -37,9 +38,15 @@ def test_a_users_own_status_column_is_kept_under_another_name(scored):
     assert scored(with_column("Status", "home"))["Status_original", "status"].rows() == [("home", "complete")]
 
 
-@pytest.mark.parametrize("name", ["*", "row"])
-def test_a_columns_name_is_never_taken_for_a_pattern(scored, name):
-    assert scored(with_column(name, "1", "1", "1"))[:, 0].to_list() == [1] * 3
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet"])
+@pytest.mark.parametrize("cells", [("1", "2"), ("1", "1", "1"), ("a", "b"), ("a", "a", "a")])
+@pytest.mark.parametrize("name", ["*", "^x$"])
+def test_a_columns_name_is_never_taken_for_a_pattern(scoring, name, cells, ending):
+    _, out = scoring(with_column(name, *cells), out=f"out.{ending}")
+    table = score_table("s-mpm", out)
+    assert table.columns == [name, *HEADER.split(","), *RESULT_COLUMNS]
+    assert tuple(map(str, table[name])) == cells
+    assert tuple(read_sample(table, "s-mpm", "emergency", by=[name]).groups[name]) == cells
 
 
 @pytest.mark.parametrize("times", [1, 4])

@@ -63,6 +63,8 @@ def serve(settings: Settings, host: str, port: int, workers: int, *, no_auth: bo
         settings = _prepared(settings)
         counts = stack.enter_context(tempfile.TemporaryDirectory(prefix="periop-metrics-"))
         os.environ.update({**_MALLOC, **os.environ, SHARED_FOLDER: counts})  # the workers inherit it
+        # Granian warns of so many threads, but ours mostly wait on the FHIR server.
+        logging.getLogger("_granian").addFilter(lambda record: "Python threads" not in record.getMessage())
         server = Granian(
             "periop",
             host,

@@ -1,6 +1,8 @@
 """Settings: one TOML file, which `PERIOP_*` variables override."""
 
+import os
 import tomllib
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal, Self, override
 from zoneinfo import ZoneInfo
@@ -206,6 +208,7 @@ class Settings(BaseSettings):
 
 def load_settings(path: Path | None = None, *, default_database: bool = True) -> Settings:
     """Relative paths start from the file's folder, as does the SQLite file that is used when no database is named."""
+    _refuse_misspelt_variables()
     where = f"{path}: " if path else "The PERIOP_ variables: "
     try:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
@@ -219,6 +222,14 @@ def load_settings(path: Path | None = None, *, default_database: bool = True) ->
     except ValidationError as error:
         raise InputError(where + "; ".join(map(_fault, error.errors()))) from None
     return _from_folder(settings, path.absolute().parent if path else Path.cwd(), default_database)
+
+
+def _refuse_misspelt_variables() -> None:
+    """Only near misses, since Kubernetes sets variables such as PERIOP_PORT for a service of that name."""
+    known = [f"PERIOP_{name.upper()}" for name in Settings.model_fields]
+    for name in {name.upper().partition("__")[0] for name in os.environ} - {*known}:
+        if name.startswith("PERIOP_") and get_close_matches(name, known, cutoff=0.9):
+            raise unknown_name("setting", name, known)
 
 
 def _from_folder(settings: Settings, folder: Path, default_database: bool) -> Settings:

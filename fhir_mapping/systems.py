@@ -6,6 +6,9 @@ from collections.abc import Mapping
 SNOMED_URL = "http://snomed.info/sct"
 LOINC_URL = "http://loinc.org"
 
+# ICD-10-GM has an OID for each year, and other systems lie between them. These are 2004 to 2022.
+_GM_YEARS = (302, 304, 311, 318, 330, 356, 384, 388, 409, 413, 417, 424, 430, 463, 471, 477, 486, 502, 518)
+
 _ADDRESSES = {
     "snomed": (SNOMED_URL, "urn:oid:2.16.840.1.113883.6.96"),
     "loinc": (LOINC_URL, "urn:oid:2.16.840.1.113883.6.1"),
@@ -19,6 +22,7 @@ _ADDRESSES = {
         "http://fhir.de/CodeSystem/dimdi/icd-10-gm",
         "http://hl7.org/fhir/sid/icd-10-de",
         "http://hl7.org/fhir/sid/icd-10-gm",
+        *(f"urn:oid:1.2.276.0.76.5.{year}" for year in _GM_YEARS),
     ),
     "icd9cm": (
         "http://hl7.org/fhir/sid/icd-9-cm",

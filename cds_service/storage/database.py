@@ -11,6 +11,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
+from cds_service.extras import adding
 from cds_service.storage.schema import metadata
 from risk_scores.errors import InputError
 
@@ -83,7 +84,7 @@ class Database:
                 hide_parameters=True,
             )
         except ImportError:
-            raise InputError("PostgreSQL needs the postgres extra: pip install '.[postgres]' in the clone.") from None
+            raise InputError(f"PostgreSQL needs the postgres extra. {adding('postgres')}") from None
         if for_calls:
             sql.event.listen(engine, "connect", _limit_statements)
         return engine

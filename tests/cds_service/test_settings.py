@@ -26,6 +26,16 @@ def test_the_defaults_are_3_seconds_and_5_percent():
     assert (load_settings().fhir_deadline_seconds, load_settings().warning_percent) == (3, 5)
 
 
+def test_a_misspelt_variable_is_refused_and_those_of_kubernetes_are_not(monkeypatch):
+    for name in ("PERIOP_PORT", "PERIOP_SERVICE_HOST", "PERIOP_SERVICE_PORT", "PERIOP_PORT_8000_TCP"):
+        monkeypatch.setenv(name, "8000")
+    load_settings()
+
+    monkeypatch.setenv("PERIOP_DATABSE_URL", "postgresql://database/periop")
+    with pytest.raises(InputError, match="Did you mean 'PERIOP_DATABASE_URL'"):
+        load_settings()
+
+
 def test_a_variable_overrides_the_file(settings_with, monkeypatch):
     monkeypatch.setenv("PERIOP_WARNING_PERCENT", "8")
     assert settings_with("warning_percent = 2").warning_percent == 8

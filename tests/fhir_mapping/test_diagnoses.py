@@ -40,6 +40,7 @@ def _value(name, *resources, operation=CABG):
         ("urn:oid:2.16.840.1.113883.6.90", "I50.9"),
         ("http://hl7.org/fhir/sid/icd-10", "I50.0"),
         ("http://fhir.de/CodeSystem/bfarm/icd-10-gm", "I50.13"),
+        ("urn:oid:1.2.276.0.76.5.477", "I50.13"),
         (ICD9, "428.0"),
         (ICD9, "4280"),
         (SNOMED, "84114007"),

@@ -41,7 +41,19 @@ def untidy_table(score_id: str, rows: int) -> pl.DataFrame:
     )
 
 
-def _to_parquet(score_id: str, table: pl.DataFrame, folder: Path, goal: float | None) -> Row:
+def _with_little_repeated(table: pl.DataFrame) -> pl.DataFrame:
+    """As a warehouse exports it: record numbers, times, quoted notes, and measurements with every digit."""
+    random, rows = np.random.default_rng(1), len(table)
+    return table.with_columns(
+        weight=pl.Series(random.uniform(50, 120, rows)).round(3),
+        creatinine=pl.Series(random.uniform(0.5, 3, rows)).round(6),
+        record=pl.Series(random.integers(10**8, 10**9, rows)),
+        time=pl.Series(random.integers(16 * 10**14, 17 * 10**14, rows)).cast(pl.Datetime),
+        note=pl.format("Équipe {}, bed {}", *map(pl.Series, random.integers(300, size=(2, rows)))),
+    )
+
+
+def _to_parquet(score_id: str, table: pl.DataFrame, folder: Path, goal: float | None, kind: str = "") -> Row:
     write_table(table, path := folder / "table.csv")
     ours, theirs = in_turn(
         partial(periop, "score", score_id, path, "--out", folder / "scored.parquet"),
@@ -49,7 +61,7 @@ def _to_parquet(score_id: str, table: pl.DataFrame, folder: Path, goal: float | 
     )
     return Row(
         f"`periop score {score_id}`, CSV to Parquet",
-        f"{len(table):,} rows, {table.width} columns",
+        f"{len(table):,} rows, {table.width} columns{kind}",
         ours.seconds,
         "`csv.DictReader` reading it",
         theirs.seconds,
@@ -76,8 +88,9 @@ def rows(quick: bool) -> Iterator[Row]:
             yield _to_parquet("euroscore-logistic", simulate_registry(size), Path(folder), own_goal)
         for score_id in ("euroscore-ii",) if quick else ("s-mpm", "euroscore-ii", "saps3"):
             yield _to_parquet(score_id, untidy_table(score_id, many), Path(folder), goal)
+        frame = untidy_table("euroscore-ii", many)
+        yield _to_parquet("euroscore-ii", _with_little_repeated(frame), Path(folder), goal, ", with notes and times")
 
-    frame = untidy_table("euroscore-ii", many)
     for library, table in (("Polars", frame), ("pandas", frame.to_pandas())):
         (ours,) = in_turn(partial(call, partial(score_table, "euroscore-ii", table)))
         yield Row(f"`score_table` on a {library} frame, EuroSCORE II", f"{many:,} rows", ours.seconds)

@@ -24,7 +24,9 @@ def decoded(content: bytes) -> str:
     """The text of a file that a spreadsheet saved. Empty if it is not text."""
     import charset_normalizer
 
-    return str(charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
+    # The library ranks by how like prose the text looks. A table is no prose, and valid UTF-8 is no accident.
+    fits = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    return str(min(fits, key=lambda fit: "utf_8" not in fit.could_be_from_charset, default=""))
 
 
 def check_output(out: Path, *inputs: Path) -> None:

@@ -100,8 +100,10 @@ def _within_cells(cells: pl.DataFrame, content: bytes, character: str) -> pl.Ser
 
 
 def _lines(cells: pl.DataFrame, content: bytes, first: int) -> pl.Expr:
-    further = _within_cells(cells, content, "\n").cum_sum().shift(fill_value=0)
-    return (pl.int_range(first, first + pl.len(), dtype=pl.UInt32) + further).alias(LINE)
+    lines = pl.int_range(first, first + pl.len(), dtype=pl.UInt32)
+    if b'"' in content and _count(content, "\n") - content.endswith(b"\n") >= len(cells):
+        lines += _within_cells(cells, content, "\n").cum_sum().shift(fill_value=0)
+    return lines.alias(LINE)
 
 
 def _may_be_ragged(body: pl.DataFrame, with_blank_rows: int, content: bytes, header: _Header) -> bool:

@@ -100,7 +100,7 @@ def is_blank(cells: pl.Series) -> pl.Series:
 
 def without_blank_rows(body: pl.DataFrame) -> pl.DataFrame:
     """Each column is looked at only in the rows that are blank so far, which are soon none."""
-    first, *others = body.drop(LINE)
+    first, *others = sorted(body.drop(LINE), key=lambda column: column.dtype != pl.Enum)  # the quickest first
     blank = is_blank(first).arg_true()
     for column in others:
         if column.null_count() < len(column) and (blank := blank.filter(is_blank(column.gather(blank)))).is_empty():

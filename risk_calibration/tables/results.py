@@ -64,6 +64,7 @@ def score_table(
     frame = as_frame(table, *layout.wanted(score), sheet=layout.sheet)
     coded = with_repeats_coded(frame)
     results = _results(score_rows(score, coded, layout), coded, layout, update, subgroup)
+    results = as_text(pl.DataFrame(results)).get_columns()
     if not is_pandas(table):
         return _beside(as_text(frame) if LINE in frame.columns else frame, results)
     kept = _making_room(frame)

@@ -60,7 +60,7 @@ class Scored:
     def status(self) -> pl.Series:
         # In the order of `Status`. NaN differs from itself, and an excluded row is NaN.
         places = (self.low != self.high).astype(np.uint8) + np.isnan(self.low) + self.is_excluded
-        return pl.Series("status", [each.value for each in Status]).gather(places)
+        return pl.Series("status", [each.value for each in Status], pl.Enum(Status)).gather(places)
 
     def statuses(self) -> dict[str, int]:
         rows = dict(self.status.value_counts().rows())
@@ -69,7 +69,7 @@ class Scored:
     def notes(self) -> Iterator[str]:
         """What was left without a figure or assumed, as sentences."""
         if self.reasons:
-            left_out = pl.DataFrame([self.status, self.reason]).drop_nulls().group_by(pl.all()).len()
+            left_out = pl.DataFrame([self.status, self.reason]).filter(np.isnan(self.low)).group_by(pl.all()).len()
             for status, reason, rows in left_out.sort("len", "reason", descending=True).rows():
                 lack = "no figure, as the score does not apply" if status == Status.NOT_APPLICABLE else "no figure"
                 yield f"{rows_have(rows)} {lack} ({printable(reason)})."

@@ -70,6 +70,12 @@ def test_a_cell_that_would_open_a_quotation_under_another_separator_does_no_harm
     assert points(scored(text))[:2] == [("see above,", 4, 4), ("made-up", 4, 4)]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("text", ["\N{MINUS SIGN}1.5", "≥5", "Ω", "é"])
+def test_a_rare_sign_in_a_short_file_is_read_as_itself(text, encoding):
+    assert files.decoded(f"{CLEAN}{text},3,low,0\n".encode(encoding)) == f"{CLEAN}{text},3,low,0\n"
+
+
 def test_a_gzipped_file_is_read(scored):
     assert points(scored(gzip.compress(SAVED["tabs"].encode()), name="IN.TSV.GZ")) == POINTS
 
@@ -145,6 +151,7 @@ def test_a_line_is_counted_past_titles_empty_rows_and_cells_of_several_lines(ref
         (f"{HEADER}\n", "no rows under its header"),
         (ROWS, "no column for asa, procedure_risk, emergency"),
         ("", "empty"),
+        (bytes(range(256)), "is not text"),
     ],
 )
 def test_no_line_is_skipped_or_shifted(refusal, content, cause):

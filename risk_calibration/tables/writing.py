@@ -11,7 +11,7 @@ import polars as pl
 from risk_calibration.files import STARTS_A_FORMULA, written_whole
 from risk_calibration.tables.coding import as_text, by_cell, kinds_of
 from risk_calibration.tables.distinct import decimal_mark
-from risk_calibration.tables.header import LINE
+from risk_calibration.tables.header import LINE, is_blank
 from risk_calibration.tables.threads import in_threads
 from risk_scores.errors import InputError
 
@@ -67,6 +67,8 @@ def with_number_types(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _typed(frame: pl.DataFrame, column: pl.Series) -> pl.Series:
+    if column.dtype == pl.Enum and is_blank(kinds_of(column)).any():  # perhaps only in rows that were left out
+        column = column.cast(pl.String)
     if (texts := kinds_of(column)).dtype != pl.String or _as_numbers(texts.head(_SAMPLED)) is None:
         return column
     if (numbers := _as_numbers(texts)) is None or not numbers.count():

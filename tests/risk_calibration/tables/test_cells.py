@@ -70,6 +70,10 @@ def test_a_long_column_in_which_nothing_repeats_is_read_alike(kind):
         read_input(cells.scatter(5900, pl.Series([700]).cast(kind)).to_frame(), "x", INPUTS["lvef"])
 
 
+def test_an_age_with_a_fraction_is_cut_down_to_completed_years():
+    assert read_input(column("59.9", "60.0", "60.5 years"), "x", INPUTS["age"])[0].tolist() == [59, 60, 60]
+
+
 def test_a_bound_or_a_range_stays_one():
     low, high = read_input(column("<20", "30-35%", "55 %", None), "x", INPUTS["lvef"])
     assert low == pytest.approx([INPUTS["lvef"].limits.low, 30, 55, math.nan], nan_ok=True)

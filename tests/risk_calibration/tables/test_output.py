@@ -65,6 +65,10 @@ def test_text_becomes_a_number_only_where_no_digit_is_lost(scored, cells, values
     assert scored(with_column("x", *cells * times))["x"].to_list() == (values or list(cells)) * times
 
 
+def test_a_row_of_spaces_does_not_keep_a_column_from_becoming_numbers(scored):
+    assert scored(with_column("x", *"7777") + " , , , \n")["x"].to_list() == [7] * 4
+
+
 def test_text_is_plain_text_to_every_reader_of_parquet(scoring):
     _, out = scoring(with_column("ward", *"aaab"), out="out.parquet")
     assert pl.read_parquet(out).schema["ward"] == pl.String

@@ -19,9 +19,9 @@ def with_repeats_coded(table: pl.DataFrame | pl.LazyFrame) -> pl.DataFrame:
     # By place, since Polars takes a name such as "^x$" for a pattern.
     cells = [pl.nth(place) for place in range(top.width)]
     coding = {
-        place: _coded(cells[place], kinds)
+        place: _coded(cells[place], kinds if len(top) == SAMPLED else [])
         for place, column in enumerate(top)
-        if column.dtype == pl.String and len(kinds := kinds_of(column).drop_nulls().unique()) <= len(top) / 2
+        if column.dtype == pl.String and 0 < len(kinds := kinds_of(column).drop_nulls().unique()) <= column.count() / 2
     }
     if not coding:
         return table.lazy().collect()
@@ -32,18 +32,20 @@ def with_repeats_coded(table: pl.DataFrame | pl.LazyFrame) -> pl.DataFrame:
     return pl.DataFrame(dict(zip(top.columns, columns, strict=True)))
 
 
-def _coded(cell: pl.Expr, likely: pl.Series) -> pl.Expr:
+def _coded(cell: pl.Expr, likely: pl.Series | list[str]) -> pl.Expr:
     coded = pl.Categorical(pl.Categories.random())
     if not 0 < len(likely) <= _FEW:
         return cell.cast(coded)
-    # Comparing with a few texts is many times faster than hashing, which is left for the cells that are none of them.
+    # In a long table, comparing with a few texts is many times faster than hashing, which is left for the other cells.
     known = pl.coalesce(pl.when(cell == text).then(pl.lit(text, coded)) for text in likely)
     return pl.coalesce(known, pl.when(known.is_null()).then(cell).cast(coded))
 
 
 def _as_enum(cells: pl.Series) -> pl.Series:
     assert isinstance(cells.dtype, pl.Categorical)
-    enum = pl.Enum(cells.dtype.categories.to_series())
+    if len(kinds := cells.dtype.categories.to_series()) > len(cells) / 2:  # only its first rows repeat
+        return cells.cast(pl.String)
+    enum = pl.Enum(kinds)
     narrow = pl.Series(dtype=enum).to_physical().dtype  # it holds every code, so the cast needs no check
     return cells.to_physical().cast(narrow, wrap_numerical=True).rechunk().cat.to(enum)
 

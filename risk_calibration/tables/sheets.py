@@ -12,9 +12,8 @@ _MOST_AREA_PER_CELL = 50
 _ERROR = re.compile(rb' t="e"(?=[^<>]*+>)')
 _NEVER_CALCULATED = re.compile(rb'(?<=\d)"><f\b[^<]*+</f>(?:<v ?/>|<v></v>)?(?=</c>)')
 
-_TAG = rb"<(?:\w+:)?c "
-_COLUMN = re.compile(_TAG + rb'[^>]*?\br="([A-Z]+)\d+"[^>/]*+>')
-_CELL = re.compile(_TAG + rb'[^>]*?\br="([A-Z]+(\d+))"[^>/]*+>')
+_COLUMN = re.compile(rb' r="([A-Z]+)\d++"[^<>/]*+>')
+_CELL = re.compile(rb' r="([A-Z]+(\d++))"[^<>/]*+>')
 _ERROR = re.compile(rb' t="e"(?=[^<>]*+>)')
 _NEVER_CALCULATED = re.compile(rb'(?<=\d)"><f\b[^<]*+</f>(?:<v ?/>|<v></v>)?(?=</c>)')
 
@@ -57,7 +56,7 @@ def with_faults_as_text(xml: bytes) -> bytes:
 
 def _cell_before(xml: bytes, end: int) -> tuple[str, int]:
     start = end
-    while (start := xml.rfind(b"<", 0, start)) >= 0:
+    while (start := xml.rfind(b' r="', 0, start)) >= 0:
         if found := _CELL.match(xml, start):
             return found[1].decode(), int(found[2])
     return "A1", 1

@@ -127,6 +127,11 @@ def test_what_first_comes_late_in_a_long_file_is_read_as_itself(scored, refusal)
     assert "line 6305 has 5 cells" in refusal(f"{text}d,1,low,0,0\n")
 
 
+def test_a_column_that_repeats_only_at_first_is_kept_whole(scored):
+    ids = ["same"] * 5000 + [f"made-up-{number}" for number in range(6000)]
+    assert scored(f"{HEADER}\n" + "".join(f"{each},1,low,0\n" for each in ids))["id"].to_list() == ids
+
+
 def test_a_sheet_that_was_sorted_with_its_header_is_refused(refusal):
     assert "line 1 holds values" in refusal(workbook(data=[SHEET[1], SHEET[0], *SHEET[2:]]), name="in.xlsx")
 

@@ -47,10 +47,12 @@ def _from_file(path: str | os.PathLike[str], wanted: tuple[str, ...], sheet: str
 
 
 def _check_units_row(frame: pl.DataFrame, wanted: tuple[str, ...]) -> None:
-    """Units are refused as values. Where no input has one, the row is all dashes, like an unknown patient's."""
+    """Units are refused as values. Where no input has one, the row has dashes, as if for an unknown patient."""
     names = set(map(plain_name, wanted))
     columns = [column.alias("") for column in frame.select(TEXT) if name_and_unit(column.name)[0] in names]
-    if len(frame) > 1 and len(columns) > 1 and all(each[0] == "-" and (each == "-").sum() == 1 for each in columns):
+    if len(frame) < 2 or {each[0] for each in columns} - {None, ""} != {"-"}:
+        return
+    if not any((each.slice(1) == "-").any() for each in columns):
         raise InputError(
             f"{place_of(frame, 0)} looks like a row of units, not a patient: it alone has dashes. Take it out, or "
             "leave its unknown cells empty."
@@ -76,9 +78,10 @@ def is_pandas(table: Source) -> bool:
 
 def _from_pandas(name: str, column: Any) -> pl.Series:
     """Without Arrow, which pandas does not bring, and which refuses a column that mixes 3 with "III"."""
-    if (values := column.to_numpy()).dtype.kind in "biuf":
+    if column.dtype != "str" and (values := column.to_numpy()).dtype.kind in "biuf":
         return pl.Series(name, values, nan_to_null=True)
-    return pl.Series(name, column.astype("string").to_numpy(object, na_value=None).tolist(), pl.String)
+    places, texts = column.astype("string").factorize()
+    return pl.Series([*texts.to_numpy(object), None], dtype=pl.String).gather(places).alias(name)  # -1 is empty
 
 
 def _read(path: Path, wanted: tuple[str, ...], sheet: str | None) -> pl.DataFrame:

@@ -151,6 +151,7 @@ def test_a_line_is_counted_past_titles_empty_rows_and_cells_of_several_lines(ref
         (f"{CLEAN}Total,,,1\n", "Line 5 is a row of totals"),
         (f"Title\nz,3,low,0\n{CLEAN}", "line 2 holds values, and stands above the header"),
         (f"{HEADER},stay\n,-,-,-,days\n{ROWS.replace('\n', ',1\n')}", "Line 2 looks like a row of units"),
+        (f"{HEADER}\n,-,,-\n{ROWS}", "Line 2 looks like a row of units"),
         (CLEAN + CLEAN, "Line 5, column asa: 'asa'"),
         (CLEAN.replace("id", "ASA", 1), "more than one column named 'asa'"),
         (f"{HEADER}\n", "no rows under its header"),

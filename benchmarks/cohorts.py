@@ -1,6 +1,6 @@
 """Time `periop cohort` on the MIMIC-IV demo many times over, against a loop that only parses the same lines.
 
-    python -m benchmarks.cohorts [--quick] FOLDER...
+    python benchmarks/cohorts.py [--quick] FOLDER...
 
 The folders hold the demo's gzipped NDJSON. Fifty copies take 18 GB of the temporary folder, and the spill 5 GB more.
 """
@@ -12,7 +12,8 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.timing import Row, in_turn, periop, print_table, python
+from timing import Row, in_turn, periop, print_table, python
+
 from tests.support.paths import REPO, SHARED
 
 MIMIC = [SHARED / "data" / name for name in ("mimic-iv-fhir-demo", "mimic-iv-fhir-rebuilt")]

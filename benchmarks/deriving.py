@@ -1,13 +1,10 @@
 """`periop derive`, start to finish, by each of its methods. The goal is two minutes for 20,000 rows and 30 columns."""
 
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from timing import Row, main, periop
-
-sys.path.append(str(Path(__file__).parents[1]))
 
 from tests.support.planted import from_pospom, from_s_mpm, planted, with_gaps
 

@@ -1,16 +1,12 @@
 """`periop export`, start to finish, beside a plain requests download of the same files from a server on loopback."""
 
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from http.server import BaseHTTPRequestHandler
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
-from timing import Cost, Row, in_turn, periop, print_table, python
+from timing import Cost, Row, in_turn, main, periop, python
 
 from tests.support.bulk_server import BulkServer, ndjson
 from tests.support.resources import asa
@@ -71,4 +67,4 @@ def _in_a_new_folder(run: Callable[[str], Cost]) -> Cost:
 
 
 if __name__ == "__main__":
-    print_table(rows(quick="--quick" in sys.argv))
+    main(rows)

@@ -1,6 +1,5 @@
 """How fast `periop score` is on one patient and on tables. Run `python benchmarks/tables.py [--quick]`."""
 
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -8,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from timing import Row, call, in_turn, periop, print_table, python
+from timing import Row, call, in_turn, main, periop, python
 
 from risk_calibration.simulation import simulate_registry
 from risk_calibration.tables import score_table, write_table
@@ -97,4 +96,4 @@ def rows(quick: bool) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    print_table(rows(quick="--quick" in sys.argv))
+    main(rows)

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from timing import Cost, Row, in_turn, periop, print_table, python
+from timing import Cost, Row, in_turn, main, periop, python
 
 RIVAL = Path(__file__).with_name("validating_statsmodels.py")
 OPTIONS = "--score", "euroscore-logistic", "--outcome", "died"
@@ -68,4 +68,4 @@ def _row(name: str, size: int, ours: Cost, *against: Any) -> Row:
 
 
 if __name__ == "__main__":
-    print_table(rows(quick="--quick" in sys.argv))
+    main(rows)

@@ -8,7 +8,7 @@ from risk_scores.entries import Entries, Entry, Standing
 from risk_scores.findings import UNKNOWN, Evidence, Finding, Findings, Rejection, State
 from risk_scores.inputs import Flag, Input
 from risk_scores.published.common import ASA
-from risk_scores.span import YES, Span
+from risk_scores.span import NO, YES, Span
 from risk_scores.urgencies import URGENCIES, agreeing_with
 
 ENTRY = "entry"
@@ -45,6 +45,11 @@ def is_overtaken(entry: Entry, charted: Finding) -> bool:
     return charted.span != entry.charted or any(_earliest(one) > entry.at for one in repeats)
 
 
+def confirmed_a_silence_that_is_gone(entry: Entry, charted: Finding) -> bool:
+    """To confirm that a chart lacked a diagnosis says nothing of one that now leaves it open, or is unread."""
+    return entry.span == entry.charted == NO and charted.span is None
+
+
 def has_lapsed(of: Input, standing: Standing) -> bool:
     lapse = standing.lapsed
     return lapse is not None and (lapse.of_diagnoses or not _is_a_diagnosis(of, standing.entry))
@@ -63,6 +68,8 @@ def _entered(of: Input, charted: Finding, standing: Standing) -> Finding:
         in_doubt = _is_a_diagnosis(of, entry) and charted.state is State.NOT_RECORDED
         rejected = Rejection(evidence._replace(value=shown), lapsed.reason, in_doubt), *charted.rejected
         return (UNKNOWN if in_doubt else charted)._replace(rejected=rejected)
+    if confirmed_a_silence_that_is_gone(entry, charted):
+        return charted
     if not is_overtaken(entry, charted):
         is_corrected = charted.state is State.FOUND and charted.span != entry.span
         corrected = (Rejection(one, "was corrected in the app") for one in charted.evidence[:1] if is_corrected)

@@ -52,8 +52,7 @@ class Case:
 
     def entries_for(self, answers: Answers, withdrawn: str | None, by: Launched, now: When) -> Iterator[Entry]:
         def entry(name: str, span: Span | None) -> Entry:
-            charted = self.snapshot.charted[name]
-            seen = charted.span if charted.state is State.FOUND else None
+            seen = self.snapshot.charted[name].span
             return Entry(self.snapshot.occasion.subject, name, span, seen, by.user, by.user_name, now.start, now.text)
 
         yield from (entry(of.name, span) for of, span in answers.values.items())

@@ -17,7 +17,7 @@ from risk_scores.numbers import Derived, Number
 from risk_scores.published.chae import NMLPR_SCALE
 from risk_scores.published.common import AGE, ASA
 from risk_scores.published.saps3 import PAO2, PF_RATIO
-from risk_scores.settling import has_lapsed, is_overtaken
+from risk_scores.settling import confirmed_a_silence_that_is_gone, has_lapsed, is_overtaken
 from risk_scores.span import NO, Span
 from risk_scores.urgencies import URGENCIES
 
@@ -98,6 +98,10 @@ class Question:
     @property
     def has_lapsed(self) -> bool:
         return self.standing is not None and has_lapsed(self.of, self.standing)
+
+    @property
+    def needs_confirming_again(self) -> bool:
+        return self.standing is not None and confirmed_a_silence_that_is_gone(self.standing.entry, self.charted)
 
     @property
     def is_overtaken(self) -> bool:

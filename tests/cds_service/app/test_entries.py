@@ -180,6 +180,16 @@ def test_one_step_confirms_the_absences_and_a_later_diagnosis_is_not_hidden_by_i
     assert "dementia" in clinic.card(signed(), condition("F03.90"), service=PLANNED).of("pospom")["missing"]
 
 
+def test_absences_that_were_confirmed_earlier_do_not_stand_in_for_a_chart_that_cannot_be_read(clinic):
+    page = clinic.holding(signed()).open().press("confirm-absent")
+    suspected = condition("F03.90", verification="provisional")
+    assert "dementia" in clinic.card(signed(), suspected, service=PLANNED).of("pospom")["missing"]
+
+    clinic.ehr.faults["Condition"] = refuse()
+    assert clinic.card(signed(), service=PLANNED, server=clinic.ehr).of("pospom")["status"] == "insufficient_data"
+    assert "22 points" in page.send("/read").press("confirm-unread").text
+
+
 def test_a_list_of_absences_from_an_older_page_cannot_deny_a_new_diagnosis(clinic):
     stale = clinic.holding(signed()).open()
     chart = signed(), condition("F03.90")

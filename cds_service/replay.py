@@ -16,10 +16,11 @@ from cds_service.saved.reading import Reading, no_patient
 from cds_service.settings import Settings
 from fhir_mapping.anchors import Anchors, LeftOut
 from fhir_mapping.deaths import has_died
+from fhir_mapping.merges import held_in, left_elsewhere, people
 from fhir_mapping.planned_operations import planned_operations
 from fhir_mapping.resources import Bundle
 from fhir_mapping.saved_charts import SavedChart, SavedCharts
-from fhir_mapping.sorting import NOBODY, Sorter
+from fhir_mapping.sorting import NOBODY, Gaps, Sorter
 from fhir_mapping.stages.measured import PLANS
 from fhir_mapping.times import AsOf
 from risk_scores.appraisal import Stage
@@ -56,20 +57,13 @@ class Replay:
         )
 
     def of_files(self, paths: Iterable[Path], patient_id: str | None = None) -> list[Result]:
-        inputs, sorter, wanted = (
-            find_inputs(paths, self._site),
-            Sorter(self._site, self._value_sets),
-            _reference(patient_id),
-        )
-        reading, requests = Reading(sorter), []
-        for piece in inputs.pieces:
-            for request in reading.steps(piece):
-                requests += [request] if request else []
-                for other in sorter.folders.keys() - {wanted, NOBODY} if wanted else ():
-                    del sorter.folders[other]
+        inputs, wanted = find_inputs(paths, self._site), _reference(patient_id)
+        sorter, requests, passed_over = self._sort(inputs, {wanted} if wanted else None)
+        if wanted and (linked := people(sorter.tally.links).get(wanted)):
+            sorter, requests, passed_over = self._sort(inputs, linked)
         if results := list(self._results(requests, sorter, inputs, wanted)):
             return results
-        raise no_patient(wanted, reading.skipped.files)
+        raise no_patient(wanted, passed_over)
 
     def of_document(self, document: HookRequest | Bundle, patient_id: str | None = None) -> list[Result]:
         sorter, wanted = Sorter(self._site, self._value_sets), _reference(patient_id)
@@ -80,13 +74,28 @@ class Replay:
             return results
         raise no_patient(wanted)
 
+    def _sort(self, inputs: Inputs, only: set[str] | None) -> tuple[Sorter, list[HookRequest], list[Path]]:
+        sorter = Sorter(self._site, self._value_sets)
+        reading, requests = Reading(sorter), []
+        for piece in inputs.pieces:
+            for request in reading.steps(piece):
+                requests += [request] if request else []
+                for other in sorter.folders.keys() - only - {NOBODY} if only else ():
+                    del sorter.folders[other]
+        return sorter, requests, reading.skipped.files
+
     def _results(
         self, requests: list[HookRequest], sorter: Sorter, inputs: Inputs, wanted: str | None
     ) -> Iterator[Result]:
         yield from (self._hook(one) for one in requests if wanted in {None, f"Patient/{one.context.patient_id}"})
         charts = SavedCharts(self._site, self._value_sets, inputs.common(sorter.tally), sorter.shared.get)
         nobodys = sorter.folders.pop(NOBODY, None)
+        groups = people(sorter.tally.links)
+        elsewhere = left_elsewhere(
+            groups, {one: held_in(sorter.folders[one]) for one in groups if one in sorter.folders}
+        )
         for patient, folder in sorter.folders.items():
+            folder.gaps.update(elsewhere.get(patient, Gaps()))
             if wanted in {None, patient} and (saved := charts.open(folder, nobodys, self._entered.get(patient, ()))):
                 yield self._chart(saved)
 

@@ -51,8 +51,9 @@ class Directory:
         return among.get(self.key(reference.reference, expected_type.__name__))
 
     def patients_of(self, resource: Record | Malformed) -> list[str]:
+        """A search, such as `Patient?identifier=7`, names nobody whom we can find."""
         subjects = [resource.subject] if isinstance(resource, Malformed) else resource.subjects
-        return [self.key(subject, "Patient") for subject in subjects if subject]
+        return [self.key(subject, "Patient") for subject in subjects if subject and "?" not in subject]
 
 
 class Chart:

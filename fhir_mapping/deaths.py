@@ -1,7 +1,7 @@
 """Whether the patient has died."""
 
 from fhir_mapping.chart import Chart
-from fhir_mapping.resources import Encounter
+from fhir_mapping.resources import Encounter, Patient
 from fhir_mapping.site import Site
 from fhir_mapping.times import AsOf, When
 
@@ -16,10 +16,14 @@ def ended_in_death(encounter: Encounter, site: Site) -> bool:
     )
 
 
+def is_deceased(patient: Patient) -> bool:
+    return bool(patient.deceased_date_time) or str(patient.deceased_boolean).casefold() == "true"
+
+
 def times_of_death(chart: Chart, site: Site) -> list[When | None]:
     """One for each record of it, the Patient's first and then the stays'. None where it has no date."""
     patient = chart.patient
-    dates = [patient.deceased_date_time] if patient.deceased_date_time or patient.deceased_boolean is True else []
+    dates = [patient.deceased_date_time] if is_deceased(patient) else []
     dates += (one.period and one.period.end for one in chart.encounters.values() if ended_in_death(one, site))
     return [site.calendar.read(date) for date in dates]
 

@@ -10,7 +10,7 @@ from fhir_mapping.resources import Concept, Encounter
 from fhir_mapping.site import Site
 from fhir_mapping.sources import Source
 from fhir_mapping.stays import NEVER_BEGAN, UNDER_WAY, Stay, Stays
-from fhir_mapping.times import DAY, HOUR, When
+from fhir_mapping.times import DAY, HOUR, When, as_billed
 
 _HANDOVER = HOUR
 _WRITTEN_UP_WITHIN = DAY
@@ -89,13 +89,18 @@ class FollowUp:
         if any(self._stays.whole(one).encounter is encounter for one in fatal):
             return True
         ended = self._site.calendar.read(encounter.period and encounter.period.end)
+        ended = ended and as_billed(ended, None)
+        is_soon = death and death.start - (stay.start or death.start) <= _LONGEST_STAY
         if self._is_discharge_told(stay):
-            return False
+            is_contradicted = death and ended and is_soon and death.end + _WRITTEN_UP_WITHIN < ended.start
+            return None if is_contradicted else False
         is_over = encounter.status == "finished" or (ended and encounter.status in {"unknown", None})
         if death and ended and death.start <= ended.end:
             # Only a disposition could tell a death at home on the day of discharge from one on the ward.
             is_sure = death.end <= ended.start or max(death.end - death.start, ended.end - ended.start) < 2 * DAY
-            return True if is_sure and death.start - (stay.start or death.start) <= _LONGEST_STAY else None
+            return True if is_sure and is_soon else None
+        if death and ended and death.start <= ended.end + _HANDOVER:  # two clocks, or a time that was rounded
+            return None
         if not is_over or encounter.part_of or not self._has_every_stay:  # the rest of the stay is not on the chart
             return None
         if not self._has_died or (death and ended):

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from fhir_mapping.chart import Chart, Directory
+from fhir_mapping.deaths import is_deceased
 from fhir_mapping.reader import LEGIBLE, Item, Reader
 from fhir_mapping.resources import Condition, Contained, Drug, Encounter, Medication, Patient, Reference, each
 from fhir_mapping.searchset import check_legible
@@ -13,6 +15,7 @@ from fhir_mapping.site import Site
 from fhir_mapping.sorting import SHARED_TYPES, Folder, Gaps, Paper, Tally, entry_of
 from fhir_mapping.sources import Source
 from fhir_mapping.times import DAY, Between, When
+from fhir_mapping.versions import newest
 from risk_scores.entries import Entry
 
 NO_FILE = "there is no {} file"
@@ -28,24 +31,29 @@ class Common(NamedTuple):
 
     gaps: Gaps
     anyones: list[Paper]
-    export_files: frozenset[int]
-    """The files of Patients alone, or of several patients' lines. Any other file with a Patient holds whole charts."""
+    without_a_file: Mapping[int, set[Source]]
+    """For each file of Patients alone, or of several patients' lines. Any other with a Patient holds whole charts."""
 
-    export_gaps: Gaps
     is_of_one_patient: bool
 
     @classmethod
-    def of(cls, tally: Tally, incomplete: Mapping[Source, str], vouched_for: Collection[str]) -> Common:
-        """The last two are by the exports' manifests: types that lack something, and those that lack nothing."""
+    def of(
+        cls,
+        tally: Tally,
+        places: Mapping[int, Path],
+        incomplete: Mapping[Source, str],
+        vouched_for: Mapping[Path, Collection[str]],
+    ) -> Common:
+        """`places` are the files' folders. By the manifests, some types lack something, and some lack nothing."""
         held = {file: types - {"OperationOutcome"} for file, types in tally.types.items()}
         with_patients = {file for file, types in held.items() if "Patient" in types}
-        export_files = frozenset(
+        export_files = {
             file for file in with_patients if file in tally.mixed_files or held[file] <= {"Patient", "Bundle"}
-        )
+        }
         whole_charts = with_patients - export_files
-        # A type that is in none of an export's files may never have been asked for.
-        seen = set(vouched_for).union(*(types for file, types in held.items() if file not in whole_charts))
-        missing = {source: NO_FILE.format(source) for source in Source if source not in seen}
+        offered = ((places.get(file, Path()), types) for file, types in held.items() if file not in whole_charts)
+        exports = {file: places.get(file, Path()) for file in export_files}
+        missing = _missing_from(set(exports.values()), (*vouched_for.items(), *offered))
         is_of_one_patient = len(tally.patients) == 1
         nameless = {
             source: "most name no patient"
@@ -54,7 +62,28 @@ class Common(NamedTuple):
         }
         gaps = Gaps(({} if is_of_one_patient else nameless) | dict(incomplete))
         gaps.update(tally.gaps)
-        return cls(gaps, list(tally.anyones.values()), export_files, Gaps(missing), is_of_one_patient)
+        without_a_file = {file: missing[place] for file, place in exports.items()}
+        return cls(gaps, list(tally.anyones.values()), without_a_file, is_of_one_patient)
+
+    def unfiled(self, files: Iterable[int]) -> Gaps:
+        """What none of the exports has that hold a Patient in these files."""
+        lacking = set(Source).intersection(*(self.without_a_file.get(file, ()) for file in files))
+        return Gaps({source: NO_FILE.format(source) for source in lacking})
+
+
+def _missing_from(exports: set[Path], offered: Iterable[tuple[Path, Collection[str]]]) -> dict[Path, set[Source]]:
+    """A type that is in none of an export's files may never have been asked for, whatever another export holds.
+
+    Each folder of Patients is an export. Any other folder adds to the exports that are nearest to it.
+    """
+    seen: dict[Path, set[str]] = {place: set() for export in exports for place in (export, *export.parents)}
+    for place, types in offered:
+        if nearest := next((one for one in (place, *place.parents) if one in seen), None):
+            seen[nearest].update(types)
+    return {
+        export: set(Source).difference(seen[export], *(seen[one] for one in export.parents if one not in exports))
+        for export in exports
+    }
 
 
 class SavedCharts:
@@ -67,7 +96,8 @@ class SavedCharts:
         self.shared = lru_cache(_MOST_SHARED_AT_HAND)(lambda key: self.read(filter(None, [find_shared(key)])))
 
     def read(self, papers: Iterable[Paper]) -> list[Item]:
-        return list(self._reader.read(map(entry_of, papers)))
+        papers = list(papers)
+        return newest(list(self._reader.read(map(entry_of, papers))), papers, self.site.calendar)
 
     def open(self, folder: Folder, nobodys: Folder | None, entries: Sequence[Entry]) -> SavedChart | None:
         """None for a folder with no Patient that can be read. What names nobody is of the input's only patient."""
@@ -78,12 +108,14 @@ class SavedCharts:
         directory, patient = Directory(), None
         for item in self.read(paper for kind in ("Patient", *SHARED_TYPES) for paper in papers[kind]):
             directory.register(item)
-            patient = item.resource if isinstance(item.resource, Patient) else patient
+            # Of copies that no date tells apart, one with a death is the later.
+            if isinstance(item.resource, Patient) and (
+                is_deceased(item.resource) or not (patient and is_deceased(patient))
+            ):
+                patient = item.resource
         gaps = Gaps()
-        for some in (folder.gaps, self.common.gaps):
+        for some in (folder.gaps, self.common.gaps, self.common.unfiled(folder.files)):
             gaps.update(some)
-        if folder.file in self.common.export_files:
-            gaps.update(self.common.export_gaps)
         return SavedChart(self, patient, directory, papers, gaps, entries) if patient else None
 
 

@@ -8,7 +8,7 @@ import msgspec
 
 from fhir_mapping.chart import Chart, Directory
 from fhir_mapping.reader import LEGIBLE, UNDECODABLE, Head, Item, Malformed, Reader
-from fhir_mapping.resources import NULL, Bundle, Entry, Patient, Record, Reference, Stray
+from fhir_mapping.resources import NULL, Bundle, Element, Entry, Many, Patient, Record, Reference, Stray, each
 from fhir_mapping.searchset import TOO_FEW, falls_short, heed
 from fhir_mapping.site import Site
 from fhir_mapping.sources import Source
@@ -30,6 +30,15 @@ class _Head(Head):
     subject: msgspec.Raw = NULL
 
 
+class _Link(Element):
+    other: Reference | None = None
+
+
+class _Linked(Element):
+    link: Many[_Link] = None
+
+
+_decode_linked = msgspec.json.Decoder(_Linked).decode
 _decode_head = msgspec.json.Decoder(_Head).decode
 _decode_subject = msgspec.json.Decoder(Reference | None).decode
 
@@ -62,13 +71,13 @@ class Folder(msgspec.Struct, array_like=True):
 
     papers: list[Paper] = []
     gaps: Gaps = msgspec.field(default_factory=Gaps)
-    file: int | None = None
-    """The number of the file that holds the Patient."""
+    files: set[int] = set()
+    """The numbers of the files that hold the Patient."""
 
     def update(self, later: Folder) -> None:
         self.papers += later.papers
         self.gaps.update(later.gaps)
-        self.file = self.file if later.file is None else later.file
+        self.files |= later.files
 
 
 @dataclass
@@ -84,6 +93,9 @@ class Tally:
     patients: set[str] = field(default_factory=set)
     """Two at most: all that matters is whether there is only one."""
 
+    links: set[tuple[str, str]] = field(default_factory=set)
+    """Pairs of Patients that are one person."""
+
     gaps: Gaps = field(default_factory=Gaps)
     anyones: dict[tuple[str, ...], Paper] = field(default_factory=dict)
     """Malformed resources that do not say whose they are: one for each type and meaning."""
@@ -97,6 +109,7 @@ class Tally:
             self.types.setdefault(file, set()).update(types)
         self.mixed_files |= other.mixed_files
         self.add_patients(other.patients)
+        self.links |= other.links
         self.gaps.update(other.gaps)
         self.anyones |= other.anyones
         self.owned += other.owned
@@ -203,7 +216,14 @@ class Part:
             named = _decode_subject(subject)
         except UNDECODABLE:
             return None
-        return self._directory.key(named.reference, "Patient") if named and named.reference else None
+        return next(iter(self._directory.patients_of(Record(subject=named))), None)
+
+    def _linked_to(self, patient: Entry) -> list[str]:
+        try:
+            links = each(_decode_linked(patient.resource).link)
+        except UNDECODABLE:
+            return []
+        return [other for link in links for other in self._directory.patients_of(Record(subject=link.other))]
 
     def _add_other(self, entry: Entry, kind: str) -> None:
         sorter = self._sorter
@@ -212,7 +232,8 @@ class Part:
         if kind == "Patient":
             self._directory.register(item)
             self._patients.add(resource.reference)
-            sorter.folders[resource.reference].update(Folder([paper], file=self._file))
+            sorter.folders[resource.reference].update(Folder([paper], files={self._file}))
+            sorter.tally.links.update((resource.reference, other) for other in self._linked_to(entry))
         elif kind in SHARED_TYPES:
             Directory().register(item)  # gives an id to one that has only a `urn:`
             urn = [entry.full_url] if entry.full_url and entry.full_url.startswith("urn:") else []

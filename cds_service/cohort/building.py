@@ -4,7 +4,7 @@ import math
 import os
 import pickle
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
@@ -14,18 +14,18 @@ import polars as pl
 
 from cds_service.cohort.flow import Flow
 from cds_service.cohort.rows import INSTANT, Definition, Row
-from cds_service.cohort.spill import SHARED, spill_in
-from cds_service.cohort.tasks import Job, Partition, Sorted, score_partition, sort_batch
+from cds_service.cohort.spill import SHARED, Spill, spill_in
+from cds_service.cohort.tasks import Job, Partition, Sorted, look_up_linked, score_partition, sort_batch
 from cds_service.cohort.workers import Workers, on_this_machine
 from cds_service.extras import needing
 from cds_service.saved.entered import Entered
 from cds_service.saved.files import PIECE_SIZE, Piece
 from cds_service.saved.inputs import Inputs
 from cds_service.saved.reading import Skipped, no_patient
+from fhir_mapping.merges import left_elsewhere, people
 from fhir_mapping.outcomes import Outcomes
-from fhir_mapping.sorting import NOBODY, Tally
+from fhir_mapping.sorting import NOBODY, Gaps, Tally
 from risk_calibration.tables import RESULT_SCHEMA
-from risk_scores.entries import Entry
 from risk_scores.errors import InputError
 from risk_scores.numbers import Number
 
@@ -76,16 +76,22 @@ def build(
                 raise no_patient(passed_over=skipped.files)
             common = inputs.common(tally)
             spill.index_shared(parcels[SHARED])
-            own: defaultdict[int, dict[str, Sequence[Entry]]] = defaultdict(dict)
-            for patient, entries in entered.items():
-                own[spill.partition_of(patient)][patient] = entries
+            own = _by_partition(entered, spill)
+            elsewhere = _by_partition(_under_linked_patients(job, tally, parcels, workers), spill)
             tasks = [
-                Partition(one, {each: parcels[each] for each in (one, spill.partition_of(NOBODY))}, common, own[one])
+                Partition(
+                    one,
+                    {each: parcels[each] for each in (one, spill.partition_of(NOBODY))},
+                    common,
+                    own[one],
+                    elsewhere[one],
+                )
                 for one in range(partitions)
                 if parcels[one]
             ]
             table, flow = _score(job, tasks, definition, workers, step)
-    lacking = (common.export_gaps.unread if common.export_files else {}) | common.gaps.unread
+    unfiled = (common.unfiled([file]).unread for file in common.without_a_file)
+    lacking = {source: cause for some in (*unfiled, common.gaps.unread) for source, cause in some.items()}
     incomplete = {source.value: cause for source, cause in lacking.items() if source not in definition.site.not_offered}
     unowned = Counter[str]() if common.is_of_one_patient else tally.unowned
     return Cohort(table, flow, skipped, unowned, incomplete | inputs.incomplete)
@@ -122,6 +128,20 @@ def _sort(job: Job, batches: list[tuple[int, list[Piece]]], workers: Workers, st
         whole.parcels.update(one.parcels)
     whole.skipped.files.sort()
     return whole
+
+
+def _under_linked_patients(job: Job, tally: Tally, parcels: Counter[int], workers: Workers) -> dict[str, Gaps]:
+    groups = people(tally.links)
+    asked = [(one, parcels[one], list(linked)) for one, linked in _by_partition(groups, job.spill).items()]
+    answers = workers.map(partial(look_up_linked, job), asked)
+    return left_elsewhere(groups, {patient: held for answer in answers for patient, held in answer.items()})
+
+
+def _by_partition[T](by_patient: Mapping[str, T], spill: Spill) -> defaultdict[int, dict[str, T]]:
+    parted: defaultdict[int, dict[str, T]] = defaultdict(dict)
+    for patient, value in by_patient.items():
+        parted[spill.partition_of(patient)][patient] = value
+    return parted
 
 
 def _score(

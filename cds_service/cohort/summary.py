@@ -124,6 +124,8 @@ def _warnings(cohort: Cohort, definition: Definition) -> Iterator[str]:
         yield (
             f"Skipped {counted(skipped.lines, 'broken line')}, the first at {piece.place_of(line)}. "
             f"Of those, {skipped.traced:,} still named a patient, for whom that type is unread."
+            + " Whoever the others were about may have too low a risk, or seem to have survived."
+            * (skipped.traced < skipped.lines)
         )
     for kind, number in _ranked(cohort.unowned).items():
         yield f"Not used, as they name no patient: {number:,} of type {kind}."

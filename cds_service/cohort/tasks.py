@@ -1,4 +1,4 @@
-"""The two tasks, which are the same in this process, in a pool and on a cluster."""
+"""The tasks, which are the same in this process, in a pool and on a cluster."""
 
 import pickle
 from collections import Counter
@@ -12,8 +12,9 @@ from cds_service.cohort.rows import Definition, Row
 from cds_service.cohort.spill import Spill
 from cds_service.saved.files import Piece
 from cds_service.saved.reading import Reading, Skipped
+from fhir_mapping.merges import held_in
 from fhir_mapping.saved_charts import Common, SavedCharts
-from fhir_mapping.sorting import NOBODY, Sorter, Tally
+from fhir_mapping.sorting import NOBODY, Gaps, Sorter, Tally
 from fhir_mapping.sources import Source
 from risk_scores.entries import Entry
 
@@ -43,6 +44,8 @@ class Partition(NamedTuple):
 
     common: Common
     entered: Mapping[str, Sequence[Entry]]
+    elsewhere: Mapping[str, Gaps]
+    """By patient, what is left under a linked Patient."""
 
 
 @lru_cache(1)
@@ -71,8 +74,15 @@ def sort_batch(job: Job, numbered: tuple[int, Sequence[Piece]]) -> Sorted:
     return Sorted(sorter.tally, reading.skipped, parcels)
 
 
+def look_up_linked(job: Job, asked: tuple[int, int, Sequence[str]]) -> dict[str, set[Source]]:
+    """What these Patients hold, in a partition of so many parcels."""
+    partition, parcels, patients = asked
+    folders = job.spill.read(partition, parcels)
+    return {one: held_in(folders[one]) for one in patients if one in folders}
+
+
 def score_partition(job: Job, partition: Partition) -> tuple[list[Row], Flow]:
-    definition, spill, (number, parcels, common, entered) = _definition(job.packed), job.spill, partition
+    definition, spill, (number, parcels, common, entered, elsewhere) = _definition(job.packed), job.spill, partition
     folders = spill.read(number, parcels[number])
     nobodys = folders.pop(NOBODY, None)
     if common.is_of_one_patient and folders and (theirs := spill.partition_of(NOBODY)) != number:
@@ -81,6 +91,7 @@ def score_partition(job: Job, partition: Partition) -> tuple[list[Row], Flow]:
     with spill.finding_shared() as find_shared:
         charts = SavedCharts(definition.site, definition.value_sets, common, find_shared)
         for patient, folder in folders.items():
+            folder.gaps.update(elsewhere.get(patient, Gaps()))
             if saved := charts.open(folder, nobodys, entered.get(patient, ())):
                 rows += definition.rows_of(saved, flow)
             elif patient.startswith("Patient/"):  # a booking also names its surgeon

@@ -1,5 +1,6 @@
 """Find the files that a user means, and what their exports' manifests say of them."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,12 +21,13 @@ class Inputs:
     incomplete: dict[str, str] = field(default_factory=dict)
     """The types of resource of which some export lacks a part, with the cause."""
 
-    vouched_for: set[str] = field(default_factory=set)
-    """The types of which an export's files, if there are any, are all among the pieces."""
+    vouched_for: dict[Path, set[str]] = field(default_factory=dict)
+    """By folder, the types of which an export's files, if there are any, are all among the pieces."""
 
     def common(self, tally: Tally) -> Common:
         incomplete = {source: self.incomplete[source] for source in Source if source in self.incomplete}
-        return Common.of(tally, incomplete, self.vouched_for)
+        places = {piece.file: _place(piece.path.parent) for piece in self.pieces}
+        return Common.of(tally, places, incomplete, self.vouched_for)
 
 
 def find_inputs(paths: Iterable[Path], site: Site) -> Inputs:
@@ -40,10 +42,14 @@ def find_inputs(paths: Iterable[Path], site: Site) -> Inputs:
             not_charts |= coverage.ours
             is_whole = any(map(folder.is_relative_to, whole))
             sound = {Standing.EMPTY, Standing.COMPLETE} if is_whole else {Standing.EMPTY}
-            inputs.vouched_for |= {source for source in Source if coverage.of(source).standing in sound}
+            inputs.vouched_for[_place(folder)] = {one for one in Source if coverage.of(one).standing in sound}
     for number, file in enumerate(file for file in files if file not in not_charts):
         inputs.pieces += pieces_of(file, number)
     return inputs
+
+
+def _place(folder: Path) -> Path:
+    return Path(os.path.normpath(folder.absolute()))
 
 
 def _files_under(path: Path) -> Iterator[Path]:

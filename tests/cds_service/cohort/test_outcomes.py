@@ -45,6 +45,10 @@ CASES = {
         "000",
     ),
     "the operation's own Encounter never closed": ({"deceasedDateTime": day(600)}, operated(until=607), "-00"),
+    "a death on a day of discharge given as midnight": ({"deceasedDateTime": day(5, 3)}, operated(until=4.625), "111"),
+    "a death minutes after the stay was closed": ({"deceasedDateTime": day(5, 0.2)}, operated(), "-11"),
+    "a disposition that the date of death contradicts": ({"deceasedDateTime": day(2)}, operated(**HOME), "-11"),
+    "a death flagged in text": ({"deceasedBoolean": "true"}, operated(), "---"),
     "no Encounter": ({}, [procedure(COLECTOMY, day())], "---"),
 }
 

@@ -123,6 +123,16 @@ def test_chaes_second_score_is_not_for_those_who_died_in_the_first_week(cohort_o
     assert (row["status"], row["reason"]) == ("not_applicable", "the patient died in the first week")
 
 
+@pytest.mark.parametrize(("score", "days"), [("chae-1week", 7), ("chae-1month", 8)])
+def test_a_row_after_surgery_is_what_assess_gives_at_the_end_of_the_week(cohort_of, export, score, days):
+    results = [creatinine(value, when=day(when)) for value, when in ((1, -1), (2, 3))]
+    results += [observation("1751-7", 2.4, "g/dL", when=day(when), issued=day(when + 6)) for when in (-1, 5)]
+    row = cohort_of(born(), *operated(), procedure("116863004", day(0, 1)), *results, score=score).row
+    assessments = periop("assess", export, "--as-of", day(days, 3), "--json").json["assessments"]
+    [one] = [one for one in assessments if one["score"] == score]
+    assert (one["status"], one["points"]) == (row["status"], [int(row["points_low"]), int(row["points_high"])])
+
+
 def test_a_score_that_the_site_has_not_turned_on_can_be_tried(cohort_of):
     assert cohort_of(born(), *operated(), score="surgical-apgar").row["score"] == "surgical-apgar"
 

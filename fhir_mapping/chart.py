@@ -43,7 +43,7 @@ class Directory:
         """`Type/id`."""
         if reference.startswith("urn:") or "/" not in reference:
             return self._aliases.get(reference) or f"{expected_type}/{reference.rpartition(':')[2]}"
-        return "/".join(reference.partition("/_history/")[0].rsplit("/", 2)[-2:])
+        return "/".join(reference.partition("/_history/")[0].rstrip("/").rsplit("/", 2)[-2:])
 
     def follow[T](self, reference: Reference | None, expected_type: type[T], among: dict[str, T]) -> T | None:
         if reference is None or not reference.reference:
@@ -54,6 +54,15 @@ class Directory:
         """A search, such as `Patient?identifier=7`, names nobody whom we can find."""
         subjects = [resource.subject] if isinstance(resource, Malformed) else resource.subjects
         return [self.key(subject, "Patient") for subject in subjects if subject and "?" not in subject]
+
+    def linked_to(self, patient: Patient) -> dict[str, object]:
+        """The other records of the same person, as after a merge, each with the type of its link."""
+        linked = {}
+        for link in patient.link if isinstance(patient.link, list) else [patient.link]:
+            match link:
+                case {"other": {"reference": str(other)}, **rest} if "?" not in other:
+                    linked[self.key(other, "Patient")] = rest.get("type")
+        return linked
 
 
 class Chart:
@@ -88,7 +97,7 @@ class Chart:
             if not isinstance(resource, Record | Malformed):
                 continue
             if not self.owns(resource):
-                self.strangers += 1
+                self._leave_out(resource)
             elif isinstance(resource, Malformed):
                 self.malformed.append((resource, tags))
             elif tags:
@@ -103,6 +112,12 @@ class Chart:
             return True
         patients = self.directory.patients_of(resource)
         return not patients or self._own in patients
+
+    def _leave_out(self, resource: Record | Malformed) -> None:
+        self.strangers += 1
+        kind = resource.reference.partition("/")[0]
+        if kind in Source and self.directory.linked_to(self.patient).keys() & self.directory.patients_of(resource):
+            self.mark_unread(Source(kind), "some are under a linked patient's id")
 
     def _add_untagged(self, resource: Record) -> None:
         key = resource.reference if resource.id else f"{resource.reference}-{id(resource)}"

@@ -96,6 +96,7 @@ class Patient(Resource):
     gender: object = None
     deceased_boolean: object = None
     deceased_date_time: str | None = None
+    link: object = None
     extension: Many[Extension] = None
 
 

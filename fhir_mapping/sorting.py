@@ -8,7 +8,7 @@ import msgspec
 
 from fhir_mapping.chart import Chart, Directory
 from fhir_mapping.reader import LEGIBLE, UNDECODABLE, Head, Item, Malformed, Reader
-from fhir_mapping.resources import NULL, Bundle, Element, Entry, Many, Patient, Record, Reference, Stray, each
+from fhir_mapping.resources import NULL, Bundle, Entry, Patient, Record, Reference, Stray
 from fhir_mapping.searchset import TOO_FEW, falls_short, heed
 from fhir_mapping.site import Site
 from fhir_mapping.sources import Source
@@ -30,15 +30,6 @@ class _Head(Head):
     subject: msgspec.Raw = NULL
 
 
-class _Link(Element):
-    other: Reference | None = None
-
-
-class _Linked(Element):
-    link: Many[_Link] = None
-
-
-_decode_linked = msgspec.json.Decoder(_Linked).decode
 _decode_head = msgspec.json.Decoder(_Head).decode
 _decode_subject = msgspec.json.Decoder(Reference | None).decode
 
@@ -218,13 +209,6 @@ class Part:
             return None
         return next(iter(self._directory.patients_of(Record(subject=named))), None)
 
-    def _linked_to(self, patient: Entry) -> list[str]:
-        try:
-            links = each(_decode_linked(patient.resource).link)
-        except UNDECODABLE:
-            return []
-        return [other for link in links for other in self._directory.patients_of(Record(subject=link.other))]
-
     def _add_other(self, entry: Entry, kind: str) -> None:
         sorter = self._sorter
         [item] = sorter.reader.read([entry])
@@ -233,7 +217,8 @@ class Part:
             self._directory.register(item)
             self._patients.add(resource.reference)
             sorter.folders[resource.reference].update(Folder([paper], files={self._file}))
-            sorter.tally.links.update((resource.reference, other) for other in self._linked_to(entry))
+            linked = self._directory.linked_to(resource) if isinstance(resource, Patient) else {}
+            sorter.tally.links.update((resource.reference, other) for other in linked)
         elif kind in SHARED_TYPES:
             Directory().register(item)  # gives an id to one that has only a `urn:`
             urn = [entry.full_url] if entry.full_url and entry.full_url.startswith("urn:") else []

@@ -129,10 +129,10 @@ class Gatherer:
 
     def _chart_from(self, found: Patient | list[Entry | Stray]) -> Chart | None:
         if isinstance(found, Patient):
-            return Chart(found) if found.id == self._patient_id else None
+            return _new_chart(found) if found.id == self._patient_id else None
         for item in self._reader.read(found):
             if isinstance(item.resource, Patient) and item.resource.id == self._patient_id:
-                chart = Chart(item.resource)
+                chart = _new_chart(item.resource)
                 chart.add([item])
                 return chart
         return None
@@ -167,3 +167,11 @@ class Gatherer:
             return future.result(self._client.seconds_left if self._client else 0)
         except TimeoutError:
             raise FetchError(TIMED_OUT) from None
+
+
+def _new_chart(patient: Patient) -> Chart:
+    chart = Chart(patient)
+    if "replaced-by" in chart.directory.linked_to(patient).values():
+        for source in Source:
+            chart.mark_unread(source, "this patient's record was replaced by another")
+    return chart

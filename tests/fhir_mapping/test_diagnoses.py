@@ -22,6 +22,7 @@ from tests.support.resources import (
     lvef,
     named,
     order,
+    patient,
     prescription,
     procedure,
     reference,
@@ -166,7 +167,20 @@ def test_another_patients_diagnosis_does_not_count():
     assert "another patient" in card["detail"]
 
 
-@pytest.mark.parametrize("subject", ["https://ehr.example/fhir/Patient/p1", "Patient/p1/_history/2"])
+@pytest.mark.parametrize(
+    ("link", "chart", "status"),
+    [
+        ("replaces", [condition(CANCER, subject={"reference": "Patient/p2"})], "insufficient_data"),
+        ("replaces", [condition(CANCER)], "complete"),
+        ("replaced-by", [], "insufficient_data"),
+    ],
+)
+def test_diagnoses_under_a_merged_patients_other_id_are_not_absent(link, chart, status):
+    merged = patient(link=[{"type": link, "other": {"reference": "Patient/p2"}}])
+    assert call(merged, order(), *chart).of("pospom")["status"] == status
+
+
+@pytest.mark.parametrize("subject", ["https://ehr.example/fhir/Patient/p1", "Patient/p1/", "Patient/p1/_history/2"])
 def test_an_absolute_or_versioned_subject_is_this_patient(subject):
     assert _value("cancer", condition(CANCER, subject={"reference": subject})) == "yes"
 

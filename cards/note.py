@@ -6,7 +6,7 @@ from cards.telling import Told, circumstances, results_of, unread_parts, why_no_
 from cards.wording import DISCLAIMER, date, moment, sentence_case, value_text
 from risk_scores.appraisal import Anchor, Appraisal
 from risk_scores.findings import Finding, State
-from risk_scores.inputs import Flag, Input
+from risk_scores.inputs import Flag, Input, is_absent_unless_charted
 from risk_scores.span import NO, YES
 
 
@@ -50,7 +50,7 @@ def _grounds(results: list[Told], anchor: Anchor) -> Iterator[str]:
 
 
 def _is_absent(of: Input, finding: Finding) -> bool:
-    return isinstance(of, Flag) and of.absent_unless_charted and finding.span == NO
+    return is_absent_unless_charted(of) and finding.span == NO
 
 
 def _counted(of: Input, finding: Finding, anchor: Anchor) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from cards.markdown import bullets
 from cards.wording import percent, points_between, sentence_case
 from risk_scores.declaration import Band, Score
-from risk_scores.inputs import Flag, Input
+from risk_scores.inputs import Flag, Input, is_absent_unless_charted
 from risk_scores.numbers import Number
 from risk_scores.terms import Slope
 
@@ -45,7 +45,7 @@ def score_page(score: Score) -> str:
 
 
 def _input_row(each: Input) -> tuple[str, ...]:
-    default = "absent" if isinstance(each, Flag) and each.absent_unless_charted else "unknown"
+    default = "absent" if is_absent_unless_charted(each) else "unknown"
     values = each.accepts
     if isinstance(each, Number) and each.units.other_spellings:
         values += f"; also in {', '.join(each.units.other_spellings)}"

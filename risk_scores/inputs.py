@@ -116,6 +116,10 @@ class Flag(Input):
         return {YES: "yes", NO: "no"}.get(span, "unknown")
 
 
+def is_absent_unless_charted(of: Input) -> bool:
+    return isinstance(of, Flag) and of.absent_unless_charted
+
+
 def snake_case(text: str) -> str:
     return "_".join(text.casefold().replace("-", " ").split())
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from risk_scores.assessment import Assessment, Status
 from risk_scores.declaration import Score
 from risk_scores.findings import UNKNOWN, Finding, Findings, State
-from risk_scores.inputs import Choice, Flag, Input, Spans
+from risk_scores.inputs import Choice, Flag, Input, Spans, is_absent_unless_charted
 from risk_scores.numbers import Derived
 from risk_scores.span import Span
 from risk_scores.terms import Term
@@ -49,7 +49,7 @@ def _sum(weights: Iterable[Span]) -> Span:
 
 def _unread_but_needed(score: Score, missing: tuple[Input, ...], findings: Findings) -> list[Finding]:
     """Those that could not be read, and of which the score would assume something were the chart silent."""
-    assuming: list[Input] = [each for each in missing if isinstance(each, Flag) and each.absent_unless_charted]
+    assuming: list[Input] = [each for each in missing if is_absent_unless_charted(each)]
     assuming += relied_on(score)
     return [findings[each.name] for each in assuming if findings[each.name].state is State.UNREAD]
 

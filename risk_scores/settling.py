@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, timezone
 
 from risk_scores.entries import Entries, Entry, Standing
 from risk_scores.findings import UNKNOWN, Evidence, Finding, Findings, Rejection, State
-from risk_scores.inputs import Flag, Input
+from risk_scores.inputs import Input, is_absent_unless_charted
 from risk_scores.published.common import ASA
 from risk_scores.span import NO, YES, Span
 from risk_scores.urgencies import URGENCIES, agreeing_with
@@ -56,7 +56,7 @@ def has_lapsed(of: Input, standing: Standing) -> bool:
 
 
 def _is_a_diagnosis(of: Input, entry: Entry) -> bool:
-    return isinstance(of, Flag) and of.absent_unless_charted and entry.span == YES
+    return is_absent_unless_charted(of) and entry.span == YES
 
 
 def _entered(of: Input, charted: Finding, standing: Standing) -> Finding:

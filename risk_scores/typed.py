@@ -7,7 +7,7 @@ from risk_scores.declaration import Score
 from risk_scores.errors import InputError, unknown_name
 from risk_scores.findings import NOT_RECORDED, UNKNOWN, Finding, Findings, State
 from risk_scores.grades import read_grade
-from risk_scores.inputs import Choice, Flag, Input, snake_case
+from risk_scores.inputs import Choice, Input, is_absent_unless_charted, snake_case
 from risk_scores.published import score_named
 from risk_scores.published.common import ASA, EMERGENCY
 from risk_scores.scoring import assess
@@ -50,7 +50,7 @@ def typed_findings(declared: Score, values: Mapping[str, Value]) -> Findings:
         if given.get(EMERGENCY.name, UNKNOWN).span == NO:
             raise InputError(E_BUT_NOT_EMERGENCY)
         given[EMERGENCY.name] = Finding(State.ENTERED, YES, note="the ASA class is marked E")
-    absent = (name for name, each in inputs.items() if isinstance(each, Flag) and each.absent_unless_charted)
+    absent = (name for name, each in inputs.items() if is_absent_unless_charted(each))
     return dict.fromkeys(absent, NOT_RECORDED) | given
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from cards import Policy, advice_for, build_card
+from cds_service.auth.users import is_patient_or_related
 from cds_service.fhir_client import FhirClient
 from cds_service.hooks import flows
 from cds_service.hooks.app_link import smart_link
@@ -58,7 +59,7 @@ class Consultant:
         """Raises `PatientUnavailableError`."""
         context, site, stage = request.context, self._site, service.stage
         service = self._services[service.id]
-        if _is_patient_or_related(context.user_id):
+        if is_patient_or_related(context.user_id):
             return Consultation(stage, silence=Silence.USER_IS_PATIENT)
         reader = Reader(site.vocabulary, service.value_sets)
         drafts = None
@@ -101,7 +102,3 @@ class Consultant:
             if not is_on_order(advice.order, chart.orders.values(), self._site, now - advice.placed_within_days * DAY)
         }
         return Consultation(appraisal.stage, appraisal, build_card(appraisal, self._policy, orders))
-
-
-def _is_patient_or_related(user: str | None) -> bool:
-    return not {"Patient", "RelatedPerson"}.isdisjoint((user or "").split("/")[:-1])

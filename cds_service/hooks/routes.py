@@ -22,13 +22,19 @@ from cds_service.settings import Settings
 from cds_service.smart.registrations import launch_url
 from cds_service.storage.store import Store
 from cds_service.web import json_response, request_body
+from fhir_mapping.site import Site
 
 
 class HookRoutes:
     def __init__(
-        self, settings: Settings, doorkeeper: Doorkeeper, session: requests.Session, store: Store, metrics: Metrics
+        self,
+        settings: Settings,
+        site: Site,
+        doorkeeper: Doorkeeper,
+        session: requests.Session,
+        store: Store,
+        metrics: Metrics,
     ) -> None:
-        site = settings.site()
         self._settings = settings
         self._doorkeeper = doorkeeper
         self._session = session

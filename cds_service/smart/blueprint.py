@@ -21,6 +21,7 @@ from cds_service.smart.sealing import service_seal
 from cds_service.smart.sessions import Sessions
 from cds_service.storage.store import Store
 from cds_service.web import json_response
+from fhir_mapping.site import Site
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -30,7 +31,9 @@ _HEADERS = {"Referrer-Policy": "no-referrer", "X-Content-Type-Options": "nosniff
 _OPEN_TO_ALL = frozenset({"smart.launch", "smart.callback", "smart.calculator"})
 
 
-def register(app: flask.Flask, settings: Settings, http: requests.Session, store: Store, *, no_auth: bool) -> None:
+def register(
+    app: flask.Flask, settings: Settings, site: Site, http: requests.Session, store: Store, *, no_auth: bool
+) -> None:
     blueprint = flask.Blueprint(
         "smart", __name__, url_prefix="/smart", static_folder="static", template_folder="templates"
     )
@@ -39,7 +42,7 @@ def register(app: flask.Flask, settings: Settings, http: requests.Session, store
     sessions = Sessions(settings, registrations, oauth, http, seal, store)
     identities = Identities(oauth, http)
     LaunchRoutes(settings, registrations, oauth, identities, sessions, seal, store.leases).register(blueprint)
-    pages.register(blueprint, settings.site(), settings.policy(), sessions, store)
+    pages.register(blueprint, site, settings.policy(), sessions, store)
 
     @blueprint.get("/jwks.json")
     def public_keys() -> flask.Response:

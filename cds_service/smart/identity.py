@@ -15,6 +15,7 @@ from joserfc.errors import ClaimError, JoseError
 from cds_service.auth import MALFORMED
 from cds_service.auth.callers import CLOCK_SKEW, SIGNATURES
 from cds_service.auth.keys import KeysUnavailableError, UrlKeys
+from cds_service.auth.users import is_patient_or_related
 from cds_service.fetching import FetchError
 from cds_service.fhir_client import FhirClient
 from cds_service.smart.oauth import OAuth, TokenAnswer
@@ -26,7 +27,6 @@ from fhir_mapping.resources import Reference
 from risk_scores.assessment import Json
 
 _NAME_SECONDS = 2
-_NOT_CLINICIANS = frozenset({"Patient", "RelatedPerson"})
 _USER = re.compile(r"(?:\A|/)((?:Practitioner|PractitionerRole|Person)/\w[\w.:~+=@-]*)(?:/_history/[^/]+)?\Z")
 
 
@@ -67,7 +67,7 @@ class Identities:
         claims = self._verified(registration, answer.id_token) if answer.id_token else {}
         # `profile` is SMART 1's name for the claim. Some servers put it beside the token instead.
         named = [str(one) for one in (claims.get("fhirUser"), claims.get("profile"), answer.fhir_user) if one]
-        if any(_NOT_CLINICIANS.intersection(one.split("/")[:-1]) for one in named):
+        if any(map(is_patient_or_related, named)):
             raise RefusedError(Refusal.NOT_A_CLINICIAN)
         reference = next((found[1] for one in named if (found := _USER.search(one))), None)
         name = claims["name"] if isinstance(claims.get("name"), str) else None

@@ -20,7 +20,7 @@ from risk_scores import units
 from risk_scores.assessment import Status
 from risk_scores.declaration import Score
 from risk_scores.errors import InputError
-from risk_scores.inputs import Flag, Input
+from risk_scores.inputs import Input, is_absent_unless_charted
 from risk_scores.numbers import Number
 from risk_scores.scoring import relied_on
 from risk_scores.terms import Term
@@ -168,7 +168,7 @@ def _from_inputs(score: Score, frame: pl.DataFrame, layout: Layout) -> Scored:
             stakes.add(each, part.open_rows, stake)
 
     unread_inputs = [each for each in score.inputs if each.name in unread]
-    assumed = [each for each in unread_inputs if isinstance(each, Flag) and each.absent_unless_charted]
+    assumed = [each for each in unread_inputs if is_absent_unless_charted(each)]
     scored = Scored(
         score=score,
         low=low,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, override
 
 from risk_scores.assessment import Json
 from risk_scores.declaration import OUTCOME_COLUMNS, Score
@@ -13,7 +13,7 @@ from risk_scores.errors import InputError
 from risk_scores.inputs import snake_case
 from risk_scores.local import fields
 from risk_scores.local.features import Feature, unseen_levels
-from risk_scores.local.fields import Fields
+from risk_scores.local.fields import Fields, Versioned
 from risk_scores.published import SCORES
 
 _ID = re.compile(r"[a-z0-9][a-z0-9-]{0,39}")
@@ -23,7 +23,7 @@ _IF_EMPTY = "range"
 
 
 @dataclass(frozen=True, kw_only=True)
-class DerivedScore:
+class DerivedScore(Versioned):
     FORMAT: ClassVar[str] = "periop-cds/derived-score/1"
 
     id: str
@@ -88,13 +88,7 @@ class DerivedScore:
         """Inputs are known by identity, so another process builds its own score."""
         return self.from_json, (self.to_json(),)
 
-    def to_json(self) -> Json:
-        return {"format": self.FORMAT, "version": self.version} | self._content()
-
-    @cached_property
-    def version(self) -> str:
-        return fields.digest(self._content())
-
+    @override
     def _content(self) -> Json:
         return fields.stated(
             id=self.id,

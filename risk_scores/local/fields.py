@@ -2,7 +2,10 @@
 
 import hashlib
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
+from typing import ClassVar
 
 from risk_scores.assessment import Json
 from risk_scores.errors import InputError
@@ -95,9 +98,21 @@ def stated(**fields: object) -> Json:
     return {name: value for name, value in fields.items() if value not in (None, [], {})}
 
 
-def digest(content: Json) -> str:
-    try:
-        canonical = json.dumps(content, sort_keys=True, allow_nan=False)
-    except ValueError:
-        raise InputError("It holds a number that is not finite.") from None
-    return hashlib.sha256(canonical.encode()).hexdigest()[:12]
+class Versioned(ABC):
+    """A file whose version is the digest of its content."""
+
+    FORMAT: ClassVar[str]
+
+    def to_json(self) -> Json:
+        return {"format": self.FORMAT, "version": self.version} | self._content()
+
+    @cached_property
+    def version(self) -> str:
+        try:
+            canonical = json.dumps(self._content(), sort_keys=True, allow_nan=False)
+        except ValueError:
+            raise InputError("It holds a number that is not finite.") from None
+        return hashlib.sha256(canonical.encode()).hexdigest()[:12]
+
+    @abstractmethod
+    def _content(self) -> Json: ...

@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, override
 
 from risk_scores.assessment import Json
 from risk_scores.declaration import LocalFit, Score
@@ -13,7 +12,7 @@ from risk_scores.design import INTERCEPT, design_of
 from risk_scores.errors import InputError, unknown_name
 from risk_scores.inputs import snake_case
 from risk_scores.local import fields
-from risk_scores.local.fields import Fields
+from risk_scores.local.fields import Fields, Versioned
 
 
 class Method(StrEnum):
@@ -41,7 +40,7 @@ class Subgroup(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Update:
+class Update(Versioned):
     FORMAT: ClassVar[str] = "periop-cds/update/1"
 
     score: str
@@ -101,13 +100,7 @@ class Update:
         given.finish(update.version)
         return update
 
-    def to_json(self) -> Json:
-        return {"format": self.FORMAT, "version": self.version} | self._content()
-
-    @cached_property
-    def version(self) -> str:
-        return fields.digest(self._content())
-
+    @override
     def _content(self) -> Json:
         return fields.stated(
             score=self.score,

@@ -12,7 +12,7 @@ from risk_scores.appraisal import Appraisal
 from risk_scores.assessment import Assessment
 from risk_scores.entries import Entries, Standing
 from risk_scores.findings import UNKNOWN, Finding, Findings, State
-from risk_scores.inputs import Choice, Flag, Input
+from risk_scores.inputs import Choice, Input, is_absent_unless_charted
 from risk_scores.numbers import Derived, Number
 from risk_scores.published.chae import NMLPR_SCALE
 from risk_scores.published.common import AGE, ASA
@@ -56,7 +56,7 @@ class Question:
 
     @property
     def is_event(self) -> bool:
-        return isinstance(self.of, Flag) and self.of.absent_unless_charted
+        return is_absent_unless_charted(self.of)
 
     @property
     def rank(self) -> int:

@@ -51,11 +51,11 @@ class ChartReading:
         self._viewing = [one for one in self._services.values() if one.hook == "patient-view"]
         self._identifying = frozenset().union(*(one.identifying for one in self._viewing))
         self._value_sets = frozenset().union(*(one.value_sets for one in self._viewing))
+        self._finding = searches(self._identifying - site.not_offered, self._value_sets, site.vocabulary)
 
     def choices(self, session: Session) -> PageState:
         """All that the `patient-view` services would find."""
-        wanted = searches(self._identifying - self._site.not_offered, self._value_sets, self._site.vocabulary)
-        with self._opened(session, wanted, self._value_sets) as (gatherer, scene, _, banner):
+        with self._opened(session, self._finding, self._value_sets) as (gatherer, scene, _, banner):
             if has_died(gatherer.collect(self._identifying), self._site, scene.now):
                 return PageState(banner=banner, has_died=True)
             found = {service.id: Flow(gatherer, scene, service).find() for service in self._viewing}

@@ -82,9 +82,10 @@ class PageRoutes:
         refused = fields_of(form, answers.faults)
         if session.user:
             self._store.entries.add(session.owner, case.snapshot.anchor.patient, made)
+        else:
+            state.unsigned += tuple(made)
         if not session.user or refused != state.refused:
             state.refused = refused
-            state.unsigned += () if session.user else tuple(made)
             self._keep(session, state)
         if not answers.faults:
             return visit.go_to("risk")

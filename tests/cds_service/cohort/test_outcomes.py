@@ -80,7 +80,9 @@ def test_complete_death_records_do_not_date_an_undated_death(cohort_of):
     assert outcomes(made) == "0--"
 
 
-@pytest.mark.parametrize(("operation", "expected"), [(ago(10), "-0-"), ("2180-01-05T09:00:00Z", "-00")])
+@pytest.mark.parametrize(
+    ("operation", "expected"), [(ago(10), "-0-"), ("2180-01-05T09:00:00Z", "-00")], ids=["real dates", "shifted dates"]
+)
 def test_records_reach_beyond_today_only_where_the_charts_dates_do(cohort_of, operation, expected):
     made = cohort_of(born(), procedure(COLECTOMY, operation), options=["--deaths-known-until", date(2200, 1, 1)])
     assert outcomes(made) == expected

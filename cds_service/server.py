@@ -3,7 +3,9 @@
 import gc
 import logging
 import os
+import signal
 import socket
+import sys
 import tempfile
 import threading
 import time
@@ -37,6 +39,7 @@ _STOPPING_SECONDS = 30
 
 _SHARED_MEMORY = Path("/dev/shm")
 _PURGE_EVERY_SECONDS = 60
+_WAKE_EVERY_SECONDS = 1
 _MALLOC = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 """Has glibc reuse one body's memory for the next. Otherwise each thread keeps a heap, and faults its pages in."""
 
@@ -104,9 +107,25 @@ def _load(settings: Settings, no_auth: bool) -> flask.Flask:
     store = Store(Database(settings.database_url))
     app = create_app(settings, store, no_auth=no_auth)
     threading.Thread(target=_keep_purging, args=(store, settings), daemon=True).start()
+    _heed_signals_on_any_thread()
     prepare_orders()
     gc.freeze()  # the tables live for ever, so no collection need walk them
     return app
+
+
+def _heed_signals_on_any_thread() -> None:
+    """A busy thread may catch SIGTERM, but only the main one runs its handler, and Granian leaves that asleep."""
+    if sys.platform == "win32":
+        return
+    main_thread = threading.get_ident()
+
+    def keep_waking() -> None:
+        while True:
+            time.sleep(_WAKE_EVERY_SECONDS)
+            signal.pthread_kill(main_thread, signal.SIGURG)
+
+    signal.signal(signal.SIGURG, lambda *_: None)
+    threading.Thread(target=keep_waking, daemon=True).start()
 
 
 def _keep_purging(store: Store, settings: Settings) -> None:

@@ -2,13 +2,18 @@
 
 import gzip
 import json
+import os
+import re
+import signal
 import socket
+import sys
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from http.client import HTTPConnection
+from pathlib import Path
 
 import pytest
 
@@ -237,6 +242,15 @@ def test_a_stop_lets_the_call_under_way_finish(tmp_path, server):
         assert served.process.wait(PATIENCE) == 0
     assert served.command("alerts", "--json").json["cards"] == 1
     assert all(line["level"] != "error" for line in served.logs)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux takes a thread's id for a signal")
+def test_a_worker_stops_whichever_of_its_threads_gets_the_signal(tmp_path):
+    with closing(Served(write_settings(tmp_path), workers=1)) as served:
+        [worker] = re.findall(r"worker-1 with PID: (\d+)", served.output)
+        another_thread = min(int(one.name) for one in Path(f"/proc/{worker}/task").iterdir() if one.name != worker)
+        os.kill(another_thread, signal.SIGTERM)
+        eventually(lambda: "Stopping worker-1" in served.output)
 
 
 def test_no_auth_takes_unsigned_calls_and_stores_nothing_on_disk(tmp_path, server):

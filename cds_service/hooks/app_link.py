@@ -1,11 +1,11 @@
 """A card's link to the app, and the `appContext` by which the app finds what the card scored."""
 
-from collections.abc import Sequence
-
 import msgspec
 
-from fhir_mapping.planned_operations import Request
-from fhir_mapping.reader import UNDECODABLE
+from cds_service.hooks.drafts import Drafts, drafts_among
+from fhir_mapping.reader import UNDECODABLE, Reader
+from fhir_mapping.resources import Entry
+from fhir_mapping.site import Site
 from risk_scores.appraisal import Appraisal
 from risk_scores.assessment import Json
 
@@ -20,6 +20,8 @@ class Target(msgspec.Struct, frozen=True, omit_defaults=True):
     drafts: tuple[Json, ...] = ()
     """Unsigned orders are on no FHIR server, so the little that we read of them travels with the link."""
 
+    has_malformed_draft: bool = False
+
     @property
     def stage(self) -> str:
         return self.service.partition("-")[0]
@@ -28,12 +30,19 @@ class Target(msgspec.Struct, frozen=True, omit_defaults=True):
     def key(self) -> str:
         return f"{self.service} {self.time} {self.label}"
 
+    def read_drafts(self, reader: Reader, site: Site) -> Drafts | None:
+        if not self.drafts:
+            return None
+        entries = [Entry(msgspec.Raw(msgspec.json.encode(one))) for one in self.drafts]
+        return drafts_among(entries, reader, site)._replace(has_malformed_operation=self.has_malformed_draft)
 
-def smart_link(url: str, service_id: str, appraisal: Appraisal, drafts: Sequence[Request]) -> Json:
+
+def smart_link(url: str, service_id: str, appraisal: Appraisal, drafts: Drafts | None) -> Json:
     anchor = appraisal.anchor
     cited = {one.resource for one in anchor.evidence}
-    slim = tuple(_without_nulls(msgspec.to_builtins(one)) for one in drafts if one.reference in cited)
-    target = Target(anchor.patient, service_id, anchor.label, anchor.time, slim)
+    requests, is_malformed = (drafts.requests, drafts.has_malformed_operation) if drafts else ([], False)
+    slim = tuple(_without_nulls(msgspec.to_builtins(one)) for one in requests if one.reference in cited)
+    target = Target(anchor.patient, service_id, anchor.label, anchor.time, slim, is_malformed)
     is_open = any(each.missing or each.total is None for each in appraisal.applicable)
     return {
         "label": "Enter what is missing" if is_open else "Review and discuss the risk",

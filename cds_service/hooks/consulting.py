@@ -88,8 +88,7 @@ class Consultant:
             outcome = replace(outcome, unread={**outcome.unread, "entries made in the app": entries})
         consultation = self.conclude(outcome, scene, context.encounter_id)
         if app and consultation.card:
-            link = smart_link(app.launch_url, service.id, outcome, drafts.requests if drafts else ())
-            consultation.card["links"] = [link]
+            consultation.card["links"] = [smart_link(app.launch_url, service.id, outcome, drafts)]
         return consultation
 
     def conclude(self, appraisal: Appraisal, scene: Scene, encounter_id: str | None = None) -> Consultation:

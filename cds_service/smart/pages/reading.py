@@ -4,12 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from cds_service.clock import now_in
 from cds_service.hooks.app_link import Target
-from cds_service.hooks.drafts import drafts_among
 from cds_service.hooks.flows import Candidate, Flow, Found, narrow_to_what_is_planned
 from cds_service.hooks.gathering import Gatherer, PatientUnavailableError
 from cds_service.hooks.services import SERVICES, Service
@@ -23,7 +21,6 @@ from fhir_mapping.catalogue import all_kinds
 from fhir_mapping.deaths import has_died
 from fhir_mapping.past_operations import past_operations
 from fhir_mapping.reader import Reader
-from fhir_mapping.resources import Entry
 from fhir_mapping.rules.view import Scene
 from fhir_mapping.site import Site
 from fhir_mapping.sources import Search, searches
@@ -79,9 +76,8 @@ class ChartReading:
         service = self._services.get(target.service if target else _PLANNED) or self._services[_PLANNED]
         with self._opened(session, self._searches[service.id], service.value_sets, service) as opened:
             gatherer, scene, reader, banner = opened
-            entries = [Entry(msgspec.Raw(msgspec.json.encode(one))) for one in (target.drafts if target else ())]
             flow = Flow(gatherer, scene, service, in_full=True)
-            found = _candidates(flow.find(drafts_among(entries, reader, self._site) if entries else None))
+            found = _candidates(flow.find(target.read_drafts(reader, self._site) if target else None))
             if target is None:
                 operation = operation_of([all_kinds()[one] for one in picked])
                 scored = flow.before_surgery(operation, past_operations(scene.chart, self._site), ())

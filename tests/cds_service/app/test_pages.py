@@ -98,6 +98,16 @@ def test_a_cards_context_for_another_patient_is_ignored(clinic):
     assert "No operation or ICU stay was found" in clinic.holding().open(card).text
 
 
+def test_a_malformed_draft_leaves_the_operation_as_open_in_the_app_as_on_its_card(clinic):
+    card = clinic.holding(asa("II")).card(order(), order(COLECTOMY, id="broken", occurrenceDateTime=["soon"]))
+    page = clinic.open(card)
+
+    assert "cholecystectomy + another operation" in page.text.lower()
+    assert "no longer current" not in page.text
+    assert page.figures["POSPOM"] in card["detail"]
+    assert page.figures["POSPOM"] != clinic.open(clinic.card(order())).figures["POSPOM"]
+
+
 def test_no_page_after_the_first_reads_from_the_ehr(clinic):
     page = clinic.holding(*frail()).open()
     clinic.ehr.requests.clear()

@@ -147,6 +147,7 @@ class Fetcher:
         self._headers = dict(headers)
         self._deadline = time.monotonic() + seconds
         self._bytes_left = most_bytes
+        self._counting = threading.Lock()
         self._watch = _Watch()
 
     @property
@@ -208,12 +209,14 @@ class Fetcher:
             raise kind("the connection failed" if self.seconds_left else TIMED_OUT) from None
 
     def _body(self, response: requests.Response) -> bytes:
-        chunks = []
+        chunks: list[bytes] = []
         while chunk := response.raw.read1(_CHUNK, decode_content=True):
+            with self._counting:
+                if len(chunk) > self._bytes_left:
+                    self._bytes_left += sum(map(len, chunks))  # dropped, so the call's other reads may have the room
+                    raise FetchError("the answer is too large")
+                self._bytes_left -= len(chunk)
             chunks.append(chunk)
-            self._bytes_left -= len(chunk)
-            if self._bytes_left < 0:
-                raise FetchError("the answer is too large")
             if not self.seconds_left:
                 raise FetchError(TIMED_OUT)
         return b"".join(chunks)

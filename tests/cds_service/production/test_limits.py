@@ -18,7 +18,7 @@ from tests.support.deployments import PATIENCE, eventually
 from tests.support.faults import drip_headers
 from tests.support.fhir_server import drip, hang, reply
 from tests.support.hooks import request_for
-from tests.support.resources import bundle, order, prescription
+from tests.support.resources import bundle, order, patient, prescription
 from tests.support.signing import SOUTH
 
 
@@ -81,9 +81,21 @@ def test_an_answer_past_the_cap_on_bytes_is_unread(reading, server, monkeypatch,
     server.faults["Condition"] = reply(
         gzip.compress(page) if encoding == "gzip" else page, headers={"Content-Encoding": encoding}
     )
-    card = reading().card(order(), server=server)
+    card = reading().card_for(request_for(order(), server=server, prefetch={"Patient": patient()}))
     assert lacks_diagnoses(card)
     assert "too large" in card["detail"]
+
+
+def test_only_the_answers_that_were_kept_count_towards_the_cap(server):
+    half = b" " * (MEGABYTE // 2)
+    server.faults = {"Condition": reply(half * 4), "Observation": reply(half)}
+    with pooled_session() as session:
+        fetcher = Fetcher(session, {}, PATIENCE, MEGABYTE)
+        with pytest.raises(FetchError, match="too large"):
+            fetcher.get(f"{server.url}/Condition")
+        assert [fetcher.get(f"{server.url}/Observation") for _ in range(2)] == [half, half]
+        with pytest.raises(FetchError, match="too large"):
+            fetcher.get(f"{server.url}/Observation")
 
 
 def test_the_body_of_a_redirect_is_not_read(server):

@@ -123,3 +123,13 @@ def test_the_patients_sheet_prints_on_one_page(clinic, page):
     expect(page.get_by_role("img")).to_be_visible()
 
     assert b"/Count 1\n" in page.pdf()
+
+
+def test_a_printed_calculator_shows_the_answers_behind_its_figure(clinic, page):
+    page.goto(f"{clinic.service.url}/smart/calculator/s-mpm")
+    page.fill("#age", "70")
+    page.check("#asa-3")
+    page.emulate_media(media="print")
+
+    expect(page.locator("#age")).to_be_visible()
+    expect(page.locator("#asa .option:visible")).to_have_text(["III"])
